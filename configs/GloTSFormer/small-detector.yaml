@@ -1,0 +1,16 @@
+_BASE_: small.yaml
+MODEL:
+  READING:
+    WORDS_PER_IMAGE: 0.0
+  FROZEN: [backbone.bottom_up.stages.0.0, backbone.bottom_up.stages.0.1, strip_encoder, readers]
+  START_FROM:
+    - [output/strips/model_final.pth, strip_encoder]
+    - [output/strips/model_final.pth, readers]
+INPUT:
+  CLIP_LENGTH: 1
+SOLVER:
+  BASE_LR: 0.002
+  LR_FACTORS: [[backbone.bottom_up, 0.7]]
+  MAX_ITER: 5000
+  CHECKPOINT_PERIOD: 500
+OUTPUT_DIR: output/glotsformer-s-detector

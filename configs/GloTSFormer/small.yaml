@@ -1,0 +1,17 @@
+_BASE_: ../base-small.yaml
+MODEL:
+  META_ARCHITECTURE: GloTSFormer
+  READING:
+    READERS: [CtcReader]
+    WORDS_PER_IMAGE: 3.0
+  GLOTSFORMER:
+    HEAD:
+      CHANNELS: 48
+    ROI_CHANNELS: 48
+    ASSOCIATION:
+      CHANNELS: 128
+      HEADS: 4
+INPUT:
+  CLIP_LENGTH: 3
+SYNTHESIS:
+  SHARE: 0.1

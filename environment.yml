@@ -1,0 +1,25 @@
+# `./run` builds this for you. With conda: `conda env create -f environment.yml`.
+name: spotting
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - detectron2=0.6
+  - pytorch=2.10
+  - pip
+  - pip:
+      - av==19.1.0
+      - fonttools==4.67.0
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
+      - opencv-python-headless==5.1.0.95
+      - scipy==1.18.1
+      - shapely==2.2.0
+      - timm==1.0.32
+      - import-linter==2.18
+      - ipykernel==7.4.0
+      - mypy==2.5.0
+      - nbclient==0.11.0
+      - pytest==9.2.0
+      - ruff==0.17.8
+      - --editable=.

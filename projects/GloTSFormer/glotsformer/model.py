@@ -1,0 +1,146 @@
+from typing import Any
+
+import numpy as np
+import torch
+from detectron2.config import CfgNode, configurable
+from detectron2.modeling import META_ARCH_REGISTRY
+from detectron2.structures import Instances
+from torch import Tensor
+
+from glotsformer.association import AssociationTransformer, association_loss
+from glotsformer.detection_loss import DetectionLoss
+from glotsformer.head import QuadHead
+from glotsformer.task_weights import TaskWeights
+from glotsformer.word_encoder import EmbeddingPool, RoIEncoder
+from spotting.geometry.ribbons import enclosing_quads, rotated_boxes
+from spotting.layers.blocks import RoIJoin
+from spotting.layers.settings import model_spec
+from spotting.layers.targets import cared_for
+from spotting.modeling.readers import TextTargets
+from spotting.modeling.spotter_model import SpotterModel
+from spotting.modeling.text_model import Inputs
+from spotting.runtime.spec import EMBEDDING_SIZE
+
+
+@META_ARCH_REGISTRY.register()
+class GloTSFormer(SpotterModel):
+    @configurable
+    def __init__(
+        self,
+        *,
+        head: QuadHead,
+        detection_loss: DetectionLoss,
+        roi_encoder: RoIEncoder,
+        roi_join: RoIJoin | None,
+        embedding_pool: EmbeddingPool,
+        association: AssociationTransformer,
+        **parts: Any,
+    ) -> None:
+        super().__init__(**parts)
+        self.head, self.detection_loss = head, detection_loss
+        self.roi_encoder, self.roi_join = roi_encoder, roi_join
+        self.embedding_pool, self.association = embedding_pool, association
+        self.task_weights = TaskWeights(["detection", "recognition", "tracking"])
+        self._roi_level = next(iter(head.strides))
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        parts = super().from_config(cfg)
+        model, channels = cfg.MODEL.GLOTSFORMER, cfg.MODEL.READING.CHANNELS
+        shapes = parts["backbone"].output_shape()
+        finest = shapes[model.HEAD.IN_FEATURES[0]]
+        with_strips = cfg.MODEL.STRIP_ENCODER.ENABLED
+        return {
+            **parts,
+            "spec": model_spec(cfg, "quad", associates=True),
+            "head": QuadHead(cfg, shapes),
+            "detection_loss": DetectionLoss(
+                model.HEAD.IOU_LOSS_WEIGHT, model.HEAD.QUAD_LOSS_WEIGHT
+            ),
+            "roi_encoder": RoIEncoder(
+                inputs=finest.channels,
+                channels=model.ROI_CHANNELS if with_strips else channels,
+                size=model.ROI_SIZE,
+                stride=finest.stride,
+            ),
+            "roi_join": RoIJoin(model.ROI_CHANNELS, channels) if with_strips else None,
+            "embedding_pool": EmbeddingPool(channels, EMBEDDING_SIZE),
+            "association": AssociationTransformer(
+                embedding_size=EMBEDDING_SIZE,
+                channels=model.ASSOCIATION.CHANNELS,
+                heads=model.ASSOCIATION.HEADS,
+            ),
+        }
+
+    def detect(self, image: Tensor) -> dict[str, Tensor]:
+        pyramid = self.pyramid(image.permute(2, 0, 1)[None])
+        cells = self.head(pyramid)
+        scores = cells.scores()[0]
+        found = (scores >= self.spec.min_detection_score).nonzero()[:, 0]
+        quads = cells.decode(0, found)[1]
+        return {"quads": quads, "scores": scores[found], "features": pyramid[self._roi_level]}
+
+    def read(
+        self, features: Tensor, regions: Tensor, strips: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        images = torch.zeros_like(regions[:, 0], dtype=torch.long)
+        states = self._states(self.roi_encoder(features, regions, images), strips)
+        return {
+            "column_probs": self.readers.CtcReader.column_probs(states),
+            "embeddings": self.embedding_pool(states),
+        }
+
+    def associate(self, queries: Tensor, pool: Tensor) -> dict[str, Tensor]:
+        return {"logits": self.association(queries, pool)}
+
+    def _states(self, roi_features: Tensor, strips: Tensor | None) -> Tensor:
+        if self.strip_encoder and self.roi_join:
+            roi_features = self.roi_join(self.strip_encoder(strips), roi_features)
+        return self.readers.CtcReader.states(roi_features)
+
+    def losses(self, batched_inputs: Inputs) -> dict[str, Tensor]:
+        images, targets = self.training_batch(batched_inputs)
+        pyramid = self.pyramid(images.tensor)
+        tasks = {"detection": self.detection_loss(self.head(pyramid), targets)}
+        words = [cared_for(image_targets) for image_targets in targets]
+        if self.words_per_image and any(map(len, words)):
+            tasks |= self._word_losses(batched_inputs, pyramid[self._roi_level], words)
+        return self.task_weights(tasks)
+
+    def _word_losses(
+        self, batched_inputs: Inputs, features: Tensor, words: list[Instances]
+    ) -> dict[str, dict[str, Tensor]]:
+        images = np.repeat(np.arange(len(words)), [len(w) for w in words])
+        texts = [text for w in words for text in w.gt_texts]
+        track_ids = torch.cat([w.gt_track_ids for w in words])
+        # Whole tracks are taken, in random order, so that most words keep their matches.
+        tracks = track_ids.unique(return_inverse=True)[1].cpu()
+        budget = max(1, round(self.words_per_image * len(words)))
+        chosen = torch.randperm(len(tracks))[tracks].argsort()[:budget].numpy()
+        images = images[chosen]
+
+        quads = enclosing_quads(torch.cat([w.gt_polygons for w in words]).cpu().numpy()[chosen])
+        quads = self.training_outlines(torch.from_numpy(quads))
+        boxes, owners = (
+            torch.from_numpy(a).to(self.device) for a in (rotated_boxes(quads), images)
+        )
+        roi_features = self.roi_encoder(features, boxes, owners)
+        order, embeddings, reading = [], [], []
+        for group, strips in self.training_strips(batched_inputs, quads, images.tolist()):
+            states = self._states(roi_features[group], strips)
+            truth = TextTargets.from_texts(
+                [texts[i] for i in chosen[group]], self.alphabet, self.device
+            )
+            reading.append(
+                self.readers.CtcReader.ctc_loss(states, truth) * len(group) / len(chosen)
+            )
+            embeddings.append(self.embedding_pool(states))
+            order += group.tolist()
+
+        pool = torch.cat(embeddings)
+        frames = track_ids.new_tensor([batched_inputs[i].get("frame", 0) for i in images[order]])
+        tracking = association_loss(self.association(pool, pool), frames, track_ids[chosen[order]])
+        return {
+            "recognition": {"loss_ctc": torch.stack(reading).sum()},
+            "tracking": {"loss_association": tracking},
+        }

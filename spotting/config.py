@@ -1,0 +1,99 @@
+"""Detectron2's config with this package's keys, and those of each installed project."""
+
+from collections.abc import Sequence
+from importlib.metadata import entry_points
+from pathlib import Path
+
+import torch
+from detectron2.config import CfgNode, get_cfg
+
+import spotting.data
+import spotting.modeling  # noqa: F401  (both fill Detectron2's registries)
+from spotting.text.alphabet import LATIN
+
+
+def add_spotting_config(cfg: CfgNode) -> None:
+    cfg.MODEL.ALPHABET = LATIN
+    # Modules that training leaves alone, batch-norm statistics included.
+    cfg.MODEL.FROZEN = []
+    # [checkpoint, prefix] pairs: a new run starts with those tensors from those files.
+    cfg.MODEL.START_FROM = []
+
+    cfg.MODEL.TIMM = CfgNode()
+    cfg.MODEL.TIMM.NAME = "resnet50.a1_in1k"
+    # For each output of the backbone, the timm modules that lead to it from the one before.
+    cfg.MODEL.TIMM.STAGES = [
+        ["conv1", "bn1", "act1", "maxpool", "layer1"],
+        ["layer2"],
+        ["layer3"],
+        ["layer4"],
+    ]
+    # Whether a new run downloads ImageNet weights.
+    cfg.MODEL.TIMM.PRETRAINED = True
+
+    cfg.MODEL.STRIP_ENCODER = CfgNode()
+    cfg.MODEL.STRIP_ENCODER.ENABLED = False
+    cfg.MODEL.STRIP_ENCODER.WIDTHS = [32, 64, 128, 192]
+
+    cfg.MODEL.READING = CfgNode()
+    cfg.MODEL.READING.READERS = []
+    cfg.MODEL.READING.CHANNELS = 256
+    # The most words read in a training step, as a mean over its images. 0 trains no reading.
+    cfg.MODEL.READING.WORDS_PER_IMAGE = 16.0
+
+    # Which words a model reports: see `runtime.spec.ModelSpec`.
+    cfg.MODEL.WORDS = CfgNode()
+    cfg.MODEL.WORDS.MIN_DETECTION_SCORE = 0.3
+    cfg.MODEL.WORDS.READING_WEIGHT = 0.2
+    cfg.MODEL.WORDS.MIN_SCORE = 0.5
+
+    # See `tracking.tracker.TrackerSettings`.
+    cfg.MODEL.TRACKER = CfgNode()
+    cfg.MODEL.TRACKER.WINDOW = 8
+    cfg.MODEL.TRACKER.ALPHA = 1.0
+    cfg.MODEL.TRACKER.MIN_SCORE = 0.2
+
+    # See `geometry.scales.ScalePlan`.
+    cfg.INPUT.SCALES = CfgNode()
+    cfg.INPUT.SCALES.LONG_SIDE = 1280
+    cfg.INPUT.SCALES.MAX_ZOOM = 1.5
+    cfg.INPUT.SCALES.STEP = 2.5
+    cfg.INPUT.SCALES.LARGEST_WORD = 0
+    cfg.INPUT.SCALES.SMALLEST_WORD = 0
+
+    # Training sees squares of this size. With AUGMENT off, each is a whole picture scaled to fit.
+    cfg.INPUT.CROP_SIZE = 800
+    cfg.INPUT.AUGMENT = True
+    # A batch is made of clips this long, drawn from within CLIP_SPAN frames of a video.
+    cfg.INPUT.CLIP_LENGTH = 1
+    cfg.INPUT.CLIP_SPAN = 32
+    # Strips of one width that go through the encoder together; fewer when they are wide.
+    cfg.INPUT.STRIP_GROUP = 48
+
+    # Decoded training photos that each loading process may keep.
+    cfg.DATALOADER.CACHE_MB = 0
+
+    cfg.SYNTHESIS = CfgNode()
+    # The share of training samples that are drawn rather than photographed.
+    cfg.SYNTHESIS.SHARE = 0.0
+    # Folders under DETECTRON2_DATASETS. With FONTS empty, Pillow's own font is used.
+    cfg.SYNTHESIS.FONTS = "synthesis/fonts"
+    cfg.SYNTHESIS.WORDS = "synthesis/words"
+
+    cfg.SOLVER.OPTIMIZER = "SGD"
+    # For AdamW and Muon: [prefix, factor] pairs that scale parameters' learning rates.
+    cfg.SOLVER.LR_FACTORS = []
+    cfg.SOLVER.MAX_GRADIENT_NORM = 10.0
+    # For LR_SCHEDULER_NAME "HoldThenDecay": the share of the run over which the rate falls to 0.
+    cfg.SOLVER.DECAY_SHARE = 0.6
+
+
+def load_config(path: str | Path, overrides: Sequence[object] = ()) -> CfgNode:
+    cfg = get_cfg()
+    add_spotting_config(cfg)
+    for project in entry_points(group="spotting.projects"):
+        project.load()(cfg)
+    cfg.MODEL.DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+    cfg.merge_from_file(str(path))
+    cfg.merge_from_list(list(overrides))
+    return cfg

@@ -1,0 +1,76 @@
+"""Writes a model's graphs and its spec to a folder that `runtime.onnx_engine` runs."""
+
+import copy
+import warnings
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from spotting.geometry import strips
+from spotting.modeling.spotter_model import SpotterModel
+from spotting.runtime.onnx_engine import write_spec
+from spotting.runtime.outlines import ROI_GRID
+from spotting.runtime.spec import EMBEDDING_SIZE
+
+# A graph's example inputs, each with the axes whose size may vary.
+_Examples = dict[str, tuple[Tensor, list[int]]]
+
+
+class _Graph(nn.Module):
+    def __init__(self, model: SpotterModel, name: str) -> None:
+        super().__init__()
+        self.model, self.name = model, name
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        return tuple(getattr(self.model, self.name)(*inputs).values())
+
+
+def _examples(model: SpotterModel) -> dict[str, _Examples]:
+    image = torch.randint(256, (96, 128, 3), dtype=torch.uint8)
+    features = model.detect(image)["features"][:1]
+    words = 3
+    read: _Examples
+    if model.spec.outline == "mask":
+        grids = torch.zeros(words, *ROI_GRID, 2)
+        read = {"features": (features.repeat(words, 1, 1, 1), [0]), "regions": (grids, [0])}
+    else:
+        read = {"features": (features, [2, 3]), "regions": (torch.full((words, 5), 20.0), [0])}
+    if model.spec.reads_strips:
+        read["strips"] = (torch.zeros(words, strips.HEIGHT, 96, dtype=torch.uint8), [0, 2])
+    graphs: dict[str, _Examples] = {"detect": {"image": (image, [0, 1])}, "read": read}
+    if model.spec.associates:
+        graphs["associate"] = {
+            "queries": (torch.zeros(2, EMBEDDING_SIZE), [0]),
+            "pool": (torch.zeros(5, EMBEDDING_SIZE), [0]),
+        }
+    return graphs
+
+
+@torch.no_grad()
+def export_model(model: SpotterModel, folder: Path) -> None:
+    model.require_weights()
+    model = copy.deepcopy(model).cpu()
+    folder.mkdir(parents=True, exist_ok=True)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the tracer doubts every shape; tests check other sizes
+        model.eval()
+        for name, module in list(model.named_modules()):
+            if getattr(module, "has_loop", False):  # a trace would fix the number of steps
+                model.set_submodule(name, torch.jit.script(module))
+        for name, examples in _examples(model).items():
+            inputs = tuple(example for example, _ in examples.values())
+            outputs = getattr(model, name)(*inputs)
+            varying = {key: axes for key, (_, axes) in examples.items()}
+            varying |= {key: list(range(output.ndim)) for key, output in outputs.items()}
+            torch.onnx.export(
+                torch.jit.trace(_Graph(model, name).eval(), inputs, check_trace=False),
+                inputs,
+                folder / f"{name}.onnx",
+                input_names=list(examples),
+                output_names=list(outputs),
+                dynamic_axes=varying,
+                opset_version=17,
+                dynamo=False,
+            )
+    write_spec(model.spec, folder)

@@ -1,0 +1,1 @@
+"""Label, result, image and video files."""

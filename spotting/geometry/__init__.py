@@ -1,0 +1,1 @@
+"""Polygons, and the strips that they cut from a picture."""

@@ -1,0 +1,130 @@
+"""Ribbons: polygons that know which way their word reads.
+
+A ribbon's points run along the top of the word from its first letter to its last, then back along
+the bottom, so each top point faces a bottom point. A quad is the shortest ribbon. Batches are
+(N, K, 2). Coordinates are continuous: the first pixel's centre is (0.5, 0.5).
+"""
+
+import cv2
+import numpy as np
+import shapely
+
+
+def rectangle(left: float, top: float, right: float, bottom: float) -> np.ndarray:
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
+
+
+def bounds(polygons: np.ndarray) -> np.ndarray:
+    """(..., K, 2) polygons to (..., 4) boxes: left, top, right, bottom."""
+    return np.concatenate([polygons.min(-2), polygons.max(-2)], -1)
+
+
+def as_ribbon(polygon: np.ndarray) -> np.ndarray | None:
+    """The ribbon for a labelled outline, or None if the outline has no area."""
+    points = np.asarray(polygon, np.float32).reshape(-1, 2)
+    if len(points) < 3 or not np.isfinite(points).all():
+        return None
+    if len(points) % 2 or not shapely.Polygon(points).is_valid:
+        points = cv2.boxPoints(cv2.minAreaRect(points))
+        points = np.roll(points, -points.sum(1).argmin(), 0)
+    area = cv2.contourArea(points, oriented=True)
+    if abs(area) < 1:
+        return None
+    if area > 0:
+        return points
+    # Anticlockwise: the label either starts down the word's left end, or along one long side.
+    half = len(points) // 2
+    if half == 2 and abs(points[1, 0] - points[0, 0]) < abs(points[3, 0] - points[0, 0]):
+        return points[[0, 3, 2, 1]]
+    reverse = points[::-1]
+    return reverse.copy() if points[half - 1, 0] >= points[0, 0] else np.roll(reverse, half, 0)
+
+
+def sides(ribbons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The top and bottom points, both in reading order."""
+    half = ribbons.shape[-2] // 2
+    return ribbons[..., :half, :], ribbons[..., : half - 1 : -1, :]
+
+
+def from_sides(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return np.concatenate([top, bottom[..., ::-1, :]], -2).astype(np.float32)
+
+
+def corners(ribbons: np.ndarray) -> np.ndarray:
+    half = ribbons.shape[-2] // 2
+    return ribbons[..., [0, half - 1, half, -1], :]
+
+
+def _segment_lengths(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(np.diff(top + bottom, axis=-2), axis=-1) / 2 + 1e-4
+
+
+def measure(ribbons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each word's length along its centre line, and its mean height."""
+    top, bottom = sides(ribbons)
+    heights = np.linalg.norm(top - bottom, axis=-1).mean(-1) + 1e-4
+    return _segment_lengths(top, bottom).sum(-1), heights
+
+
+def sides_at(ribbons: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Top and bottom points at (M,) or (N, M) shares of the length, which may pass 0 and 1."""
+    top, bottom = sides(ribbons)
+    lengths = _segment_lengths(top, bottom)
+    ends = lengths.cumsum(1)
+    distances = shares * ends[:, -1:]
+    segment = (distances[:, :, None] > ends[:, None, :-1]).sum(2)
+    word = np.arange(len(ribbons))[:, None]
+    remaining = ((ends[word, segment] - distances) / lengths[word, segment])[..., None]
+    top, bottom = (
+        side[word, segment] * remaining + side[word, segment + 1] * (1 - remaining)
+        for side in (top, bottom)
+    )
+    return top, bottom
+
+
+def resample(ribbons: np.ndarray, points: int) -> np.ndarray:
+    return from_sides(*sides_at(ribbons, np.linspace(0, 1, points // 2)))
+
+
+def jitter(ribbons: np.ndarray, spread: float, rng: np.random.Generator) -> np.ndarray:
+    """Moves the corners and bows the middle as a detector errs, by `spread` word heights."""
+    top, bottom = sides(ribbons)
+    share = np.linspace(0, 1, top.shape[1])[:, None]
+    noise = rng.normal(0, spread, (5, len(ribbons), 1, 2)) * measure(ribbons)[1][:, None, None]
+    bow = noise[4] * 3 * share * (1 - share)
+    return from_sides(
+        top + noise[0] * (1 - share) + noise[1] * share + bow,
+        bottom + noise[2] * (1 - share) + noise[3] * share + bow,
+    )
+
+
+def enclosing_quads(ribbons: np.ndarray) -> np.ndarray:
+    """Each ribbon's corners, moved apart until the quad takes in the bulge of a curve."""
+    quads = corners(ribbons).copy()
+    chord = (quads[:, 1] + quads[:, 2] - quads[:, 0] - quads[:, 3])[:, None]
+    down = chord[..., ::-1] * [-1, 1] / (np.linalg.norm(chord, axis=2, keepdims=True) + 1e-6)
+    for side, ends, outward in zip(sides(ribbons), sides(quads), (-down, down), strict=True):
+        share = np.linspace(0, 1, side.shape[1])[:, None]
+        straight = ends[:, :1] * (1 - share) + ends[:, 1:] * share
+        ends += ((side - straight) * outward).sum(2).max(1)[:, None, None] * outward
+    return quads
+
+
+def rotated_boxes(quads: np.ndarray) -> np.ndarray:
+    """(N, 5) in Detectron2's form: centre, length, height, and degrees anticlockwise."""
+    chord = quads[:, 1] + quads[:, 2] - quads[:, 0] - quads[:, 3]
+    angles = np.degrees(np.arctan2(-chord[:, 1], chord[:, 0]))
+    return np.column_stack([quads.mean(1), *measure(quads), angles]).astype(np.float32)
+
+
+def other_directions(ribbon: np.ndarray) -> list[np.ndarray]:
+    """The other ways that a steep or tall outline might read, since its shape can't tell."""
+    quad = corners(ribbon)
+    run, fall = quad[1] + quad[2] - quad[0] - quad[3]
+    length, height = measure(ribbon)
+    turned = []
+    quarter_turns = [1, -1] if length < 0.55 * height else []
+    if abs(fall) > 1.4 * abs(run):
+        turned.append(np.roll(ribbon, len(ribbon) // 2, 0))
+        quarter_turns = [1 if fall > 0 else -1] if length < 2.5 * height else []
+    return turned + [resample(np.roll(quad, n, 0)[None], len(ribbon))[0] for n in quarter_turns]

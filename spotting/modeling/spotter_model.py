@@ -1,0 +1,115 @@
+"""The base of both spotters: a backbone, and the graphs that the torch-free pipeline calls."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from detectron2.config import CfgNode
+from detectron2.modeling import Backbone, build_backbone
+from detectron2.structures import Boxes, ImageList, Instances
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from spotting.geometry import ribbons, strips
+from spotting.layers.texts import Texts
+from spotting.modeling.text_model import Inputs, TextModel
+from spotting.runtime.pipeline import spot
+from spotting.runtime.spec import SIZE_MULTIPLE, ModelSpec
+
+_IMAGENET_MEAN = (123.675, 116.28, 103.53)
+_IMAGENET_STD = (58.395, 57.12, 57.375)
+_TRAINING_JITTER = 0.06
+
+
+class SpotterModel(TextModel):
+    """A subclass defines `losses`, and the graphs that `runtime.spec.Engine` lists."""
+
+    pixel_mean: Tensor
+    pixel_scale: Tensor
+
+    def __init__(
+        self, *, backbone: Backbone, spec: ModelSpec, words_per_image: float, **parts: Any
+    ) -> None:
+        super().__init__(**parts)
+        self.backbone = backbone
+        self.spec = spec
+        self.words_per_image = words_per_image
+        self.register_buffer("pixel_mean", torch.tensor(_IMAGENET_MEAN)[:, None, None], False)
+        self.register_buffer("pixel_scale", 1 / torch.tensor(_IMAGENET_STD)[:, None, None], False)
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        if cfg.INPUT.FORMAT != "BGR":
+            raise ValueError(f"The spotters take INPUT.FORMAT BGR, not {cfg.INPUT.FORMAT}.")
+        return {
+            **super().from_config(cfg),
+            "backbone": build_backbone(cfg),
+            "words_per_image": cfg.MODEL.READING.WORDS_PER_IMAGE,
+        }
+
+    def pyramid(self, images: Tensor) -> dict[str, Tensor]:
+        """From (N, 3, H, W) RGB bytes."""
+        pixels = (images.float() - self.pixel_mean) * self.pixel_scale
+        return self.backbone(pixels.contiguous(memory_format=torch.channels_last))
+
+    def training_batch(self, batched_inputs: Inputs) -> tuple[ImageList, list[Instances]]:
+        """RGB images, padded to one size, and their targets."""
+        images = [sample["image"].to(self.device).flip(0) for sample in batched_inputs]
+        targets = [sample["instances"].to(self.device) for sample in batched_inputs]
+        return ImageList.from_tensors(images, SIZE_MULTIPLE), targets
+
+    def training_outlines(self, polygons: Tensor) -> np.ndarray:
+        """True outlines, made as imperfect as predicted ones."""
+        rng = np.random.default_rng(int(torch.randint(2**62, ())))
+        return ribbons.jitter(polygons.cpu().numpy(), _TRAINING_JITTER, rng)
+
+    def training_strips(
+        self, batched_inputs: Inputs, outlines: np.ndarray, images: Sequence[int]
+    ) -> list[tuple[np.ndarray, Tensor | None]]:
+        """The words in groups that are read together: their indices, and their strips if any."""
+        if not self.strip_encoder:
+            return [(np.arange(len(outlines)), None)]
+        cutters = {i: strips.StripCutter(_pixels(batched_inputs[i]["image"])) for i in set(images)}
+        widths = strips.strip_widths(outlines)
+        groups: list[tuple[np.ndarray, Tensor | None]] = []
+        for width in np.unique(widths):
+            words = np.flatnonzero(widths == width)
+            cut = np.concatenate([cutters[images[i]].cut(outlines[[i]], width) for i in words])
+            groups.append((words, torch.from_numpy(cut).to(self.device)))
+        return groups
+
+    @torch.no_grad()
+    def run(self, graph: str, **inputs: Any) -> dict[str, Any]:
+        tensors = {key: torch.as_tensor(value, device=self.device) for key, value in inputs.items()}
+        outputs = getattr(self, graph)(**tensors)
+        return {k: v if k == "features" else v.float().cpu().numpy() for k, v in outputs.items()}
+
+    def predict(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        image = _pixels(inputs["image"])
+        spots = spot(image, self)
+        height, width = inputs.get("height", image.shape[0]), inputs.get("width", image.shape[1])
+        polygons = spots.polygons * np.float32([width / image.shape[1], height / image.shape[0]])
+        char_probs = [torch.from_numpy(reading.char_probs) for reading in spots.readings]
+
+        words = Instances((height, width))
+        words.pred_boxes = Boxes(torch.from_numpy(ribbons.bounds(polygons)))
+        words.scores = torch.from_numpy(spots.scores)
+        words.pred_classes = torch.zeros(len(polygons), dtype=torch.long)
+        words.pred_polygons = torch.from_numpy(polygons)
+        words.pred_texts = Texts(reading.text for reading in spots.readings)
+        words.pred_char_probs = (
+            pad_sequence(char_probs, batch_first=True)
+            if char_probs
+            else torch.zeros(0, 0, self.alphabet.num_classes)
+        )
+        if spots.embeddings is not None:
+            words.pred_embeddings = torch.from_numpy(spots.embeddings)
+        return {"instances": words.to(self.device)}
+
+
+def _pixels(image: Tensor) -> np.ndarray:
+    """Detectron2's (3, H, W) tensor as (H, W, 3) bytes."""
+    if image.is_floating_point():
+        image = image.nan_to_num().clamp_(0, 255)
+    return np.ascontiguousarray(image.to("cpu", torch.uint8).permute(1, 2, 0).numpy())

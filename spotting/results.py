@@ -1,0 +1,80 @@
+"""What a `Spotter` returns. Coordinates are pixels of the picture as a viewer shows it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+def _points(polygon: np.ndarray) -> list[list[float]]:
+    return polygon.astype(float).round(1).tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class Word:
+    text: str
+    score: float
+    polygon: np.ndarray  # (K, 2): along the top in reading order, then back along the bottom
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"text": self.text, "score": round(self.score, 4), "polygon": _points(self.polygon)}
+
+
+@dataclass(frozen=True)
+class PhotoResult:
+    file: str | None
+    width: int
+    height: int
+    words: list[Word]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "words": [word.to_dict() for word in self.words]}
+
+
+@dataclass(frozen=True, eq=False)
+class TrackBox:
+    frame: int  # from 0
+    time: float  # seconds
+    polygon: np.ndarray
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"frame": self.frame, "time": round(self.time, 4), "polygon": _points(self.polygon)}
+
+
+@dataclass(frozen=True)
+class Track:
+    id: int
+    text: str
+    score: float
+    boxes: list[TrackBox]
+
+    @property
+    def start(self) -> float:
+        """The time of its first frame."""
+        return self.boxes[0].time
+
+    @property
+    def end(self) -> float:
+        """The time of its last frame."""
+        return self.boxes[-1].time
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "text": self.text,
+            "score": round(self.score, 4),
+            "start": round(self.start, 4),
+            "end": round(self.end, 4),
+            "boxes": [box.to_dict() for box in self.boxes],
+        }
+
+
+@dataclass(frozen=True)
+class VideoResult:
+    file: str
+    width: int
+    height: int
+    tracks: list[Track]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "tracks": [track.to_dict() for track in self.tracks]}

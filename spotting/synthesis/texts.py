@@ -1,0 +1,98 @@
+"""What synthetic signs say."""
+
+import json
+import string
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from spotting.errors import SpottingError
+from spotting.text.alphabet import Alphabet
+
+# In a pattern, 9 is any digit, A any capital and w a word.
+_NUMBERS = """
+    9 99 99 999 9999 9999 99999 99% 90% $9 $99 $9.99 $99.90 £9.99 €99 9,99€ ¥999 9.99 9,999 99:99
+    9am 9pm 9th 199 2099 1999 99/99/99 999-9999 (999) +99 99999999 #99-99 A9 A99 99A AA9999 99kg
+    999ml 99°C No.99 9-9
+""".split()
+_ADDRESSES = """
+    www.w.com www.ww.com w.com w.org www.w.co.uk w@w.com https://w.net/w https://www.ww.com/w-w
+    @w #w w_w
+""".split()
+_PUNCTUATED = """w. w. w, w, w! w? w: w's w's (w) "w" w-w w/w w&w w* w... -w [w] w; 'w' """.split()
+
+
+def pick[T](options: Sequence[T], rng: np.random.Generator) -> T:
+    return options[rng.integers(len(options))]
+
+
+def _json_strings(node: object) -> Iterator[str]:
+    if isinstance(node, str):
+        yield node
+    elif isinstance(node, dict) and "displayName" in node:  # the rest of such a record is codes
+        yield node["displayName"]
+    elif isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _json_strings(child)
+
+
+def read_words(source: Path) -> Iterator[str]:
+    """The words in a .txt or .json file, or in a folder of them."""
+    for path in sorted(source.rglob("*")) if source.is_dir() else [source]:
+        if path.suffix in (".txt", ".json"):
+            content = path.read_text(encoding="utf-8-sig")
+            phrases = _json_strings(json.loads(content)) if path.suffix == ".json" else [content]
+            for phrase in phrases:
+                yield from phrase.split()
+
+
+class TextSampler:
+    """Words, numbers, addresses and random strings. Each word list is drawn equally often."""
+
+    def __init__(self, alphabet: Alphabet, word_lists: Sequence[Sequence[str]]) -> None:
+        self._alphabet = alphabet
+        usable = (
+            [word for word in words if word.isalpha() and alphabet.covers(word)]
+            for words in word_lists
+        )
+        self._word_lists = [words for words in usable if words]
+        if not self._word_lists:
+            raise SpottingError("No listed word can be written in the alphabet.")
+
+    @classmethod
+    def from_folder(cls, alphabet: Alphabet, folder: Path) -> "TextSampler":
+        """Each file or folder directly inside `folder` is one word list."""
+        return cls(alphabet, [list(read_words(source)) for source in sorted(folder.iterdir())])
+
+    def draw(self, rng: np.random.Generator) -> str:
+        while not self._alphabet.covers(text := self._draw_any(rng)):
+            pass
+        return text
+
+    def _draw_any(self, rng: np.random.Generator) -> str:
+        kind = rng.random()
+        if kind < 0.09:
+            return self._fill(pick(_NUMBERS, rng), rng)
+        if kind < 0.11:
+            return self._fill(pick(_ADDRESSES, rng), rng).lower()
+        if kind < 0.15:
+            return "".join(pick(self._alphabet.characters, rng) for _ in range(rng.integers(1, 7)))
+        if kind < 0.23:
+            text = "".join(pick(string.ascii_lowercase, rng) for _ in range(rng.integers(1, 8)))
+        elif kind < 0.29:
+            text = self._fill(pick(_PUNCTUATED, rng), rng)
+        else:
+            text = self._word(rng)
+        return pick((text.upper(), text.upper(), text.capitalize(), text.lower(), text), rng)
+
+    def _word(self, rng: np.random.Generator) -> str:
+        words = pick(self._word_lists, rng)
+        # Signs use shorter words than lists do.
+        return min((pick(words, rng) for _ in range(rng.integers(1, 3))), key=len)
+
+    def _fill(self, pattern: str, rng: np.random.Generator) -> str:
+        choices = {"9": string.digits, "A": string.ascii_uppercase}
+        parts = pattern.replace("www", "\0")
+        filled = (self._word(rng) if c == "w" else pick(choices.get(c, c), rng) for c in parts)
+        return "".join(filled).replace("\0", "www")

@@ -1,0 +1,1 @@
+"""Alphabets, and decoding a model's probabilities."""

@@ -1,0 +1,1 @@
+"""Linking the words of a video into tracks."""

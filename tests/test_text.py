@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from spotting.text.alphabet import Alphabet
+from spotting.text.decoding import decode, decode_columns, decode_sequence
+
+AB = Alphabet("ab")
+
+
+def probs(*rows):
+    return np.array(rows, np.float32)
+
+
+def test_default_alphabet_is_cased_with_punctuation_and_accents():
+    alphabet = Alphabet()
+    for text in ("Café", "STRAßE", "¥100,000!", "Œuvre", "año", "www.a-b.com/~x?y=1"):
+        assert alphabet.decode(alphabet.encode(text)) == text
+
+
+def test_decomposed_accents_encode_like_composed_ones():
+    assert Alphabet().encode("Cafe\u0301") == Alphabet().encode("Café") != []
+
+
+def test_a_word_with_an_unknown_character_has_no_classes():
+    assert AB.encode("abc") == []
+
+
+def test_a_repeated_character_is_named():
+    with pytest.raises(ValueError, match="'a'"):
+        Alphabet("aba")
+
+
+def test_columns_collapse_runs_and_keep_doubled_letters():
+    columns = probs([0.4, 0.6, 0], [0.1, 0.9, 0], [1, 0, 0], [0.2, 0.8, 0], [0, 0, 1])
+    reading = decode_columns(columns, AB)
+    assert reading.text == "aab"
+    assert reading.confidence == pytest.approx(0.9 * 0.8)
+    np.testing.assert_array_equal(reading.char_probs, columns[[1, 3, 4]])
+
+
+def test_a_gap_lowers_confidence_only_if_it_may_hide_another_character():
+    assert decode_columns(probs([0, 1, 0], [0.6, 0.4, 0]), AB).confidence == 1
+    assert decode_columns(probs([0, 1, 0], [0.6, 0, 0.4]), AB).confidence == pytest.approx(0.6)
+
+
+def test_a_sequence_stops_at_its_end_mark():
+    reading = decode_sequence(probs([0, 0.5, 0.4], [0, 1, 0], [0.8, 0, 0.2], [0, 0, 1]), AB)
+    assert (reading.text, reading.confidence) == ("aa", pytest.approx(0.4))
+
+
+def test_a_sequence_that_was_cut_short_is_not_trusted():
+    assert decode_sequence(probs([0, 1, 0], [0, 1, 0]), AB).confidence == 0
+
+
+def test_the_more_confident_reading_wins_unless_it_is_empty():
+    sequence = probs([0.1, 0.7, 0.2], [1, 0, 0])
+    columns = [probs([0.1, 0, 0.9]), probs([0.4, 0, 0.6]), probs([1, 0, 0])]
+    outputs = {"sequence_probs": np.stack([sequence] * 3), "column_probs": np.stack(columns)}
+    assert [reading.text for reading in decode(outputs, AB)] == ["b", "a", "a"]
