@@ -6,9 +6,12 @@ from pathlib import Path
 
 import torch
 from detectron2.config import CfgNode, get_cfg
+from detectron2.utils.file_io import PathManager
+from yaml import YAMLError
 
 import spotting.data
 import spotting.modeling  # noqa: F401  (both fill Detectron2's registries)
+from spotting.errors import SpottingError
 from spotting.text.alphabet import LATIN
 
 
@@ -89,11 +92,15 @@ def add_spotting_config(cfg: CfgNode) -> None:
 
 
 def load_config(path: str | Path, overrides: Sequence[object] = ()) -> CfgNode:
+    PathManager.set_logging(False)  # iopath 0.1.9's telemetry fails with a traceback on first use
     cfg = get_cfg()
     add_spotting_config(cfg)
     for project in entry_points(group="spotting.projects"):
         project.load()(cfg)
     cfg.MODEL.DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-    cfg.merge_from_file(str(path))
-    cfg.merge_from_list(list(overrides))
+    try:
+        cfg.merge_from_file(str(path))
+        cfg.merge_from_list(list(overrides))
+    except (AssertionError, AttributeError, KeyError, ValueError, YAMLError) as error:
+        raise SpottingError(f"Can't use the config {path}: {error}") from error
     return cfg

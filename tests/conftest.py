@@ -3,7 +3,8 @@ import pytest
 import torch
 from detectron2.utils.events import EventStorage
 
-from helpers import SCENES
+from helpers import SCENES, SHIPPED
+from spotting.cli.main import main
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +30,12 @@ def datasets(tmp_path, monkeypatch):
     (words / "list.txt").write_text("bread coffee station open")
     monkeypatch.setenv("DETECTRON2_DATASETS", str(root))
     return root
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    """Each shipped model's ONNX folder, by name."""
+    folders = {name: tmp_path_factory.mktemp(name) for name in SHIPPED}
+    for name, folder in folders.items():
+        assert main(["export", name, "-o", str(folder)]) == 0
+    return folders

@@ -17,6 +17,7 @@ from spotting.synthesis.scenes import Scene
 ROOT = Path(__file__).parent.parent
 SHARED_DATASETS = ROOT.parent / "shared" / "datasets"
 MODELS = ["CommuSpotter", "GloTSFormer"]
+SHIPPED = ["commuspotter-s", "glotsformer-s"]
 SIZE = 128
 
 TINY = {

@@ -1,5 +1,7 @@
+import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from io import TextIOWrapper
 from pathlib import Path
 
 from spotting.cli import commands
@@ -41,6 +43,8 @@ def _parser() -> ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(argv))
+    if isinstance(sys.stdout, TextIOWrapper):  # a word may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return options.pop("command")(**options)
     except (SpottingError, OSError) as error:

@@ -41,8 +41,8 @@ def count_matches(labels: Sequence[Label], words: Sequence[Word]) -> Counts:
     free = ~(shared[~cared_for] > 0.5 * areas).any(0)
     overlapping = over_union(shared, shapely.area(truth)[:, None], areas) > 0.5
     predictions, found, read = int(free.sum()), 0, 0
-    for row in np.flatnonzero(cared_for):
-        for match in np.flatnonzero(overlapping[row] & free)[:1]:
+    for row in np.flatnonzero(cared_for).tolist():
+        for match in np.flatnonzero(overlapping[row] & free)[:1].tolist():
             free[match] = False
             found += 1
             read += texts_agree(labels[row].text, words[match].text)

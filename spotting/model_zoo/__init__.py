@@ -37,7 +37,7 @@ def load_model(model: str | Path) -> SpotterModel:
     beside the `config.yaml` of its training run."""
     path = Path(model)
     if path.suffix == ".pth":
-        cfg = get_config(path.with_name("config.yaml"))
+        cfg = load_config(path.with_name("config.yaml"))
         cfg.MODEL.WEIGHTS = str(path)
     else:
         cfg = get_config(model)

@@ -1,6 +1,5 @@
 """The base of both spotters: a backbone, and the graphs that the torch-free pipeline calls."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -48,6 +47,9 @@ class SpotterModel(TextModel):
             "words_per_image": cfg.MODEL.READING.WORDS_PER_IMAGE,
         }
 
+    def detect(self, image: Tensor) -> dict[str, Tensor]:
+        raise NotImplementedError
+
     def pyramid(self, images: Tensor) -> dict[str, Tensor]:
         """From (N, 3, H, W) RGB bytes."""
         pixels = (images.float() - self.pixel_mean) * self.pixel_scale
@@ -65,7 +67,7 @@ class SpotterModel(TextModel):
         return ribbons.jitter(polygons.cpu().numpy(), _TRAINING_JITTER, rng)
 
     def training_strips(
-        self, batched_inputs: Inputs, outlines: np.ndarray, images: Sequence[int]
+        self, batched_inputs: Inputs, outlines: np.ndarray, images: np.ndarray
     ) -> list[tuple[np.ndarray, Tensor | None]]:
         """The words in groups that are read together: their indices, and their strips if any."""
         if not self.strip_encoder:
@@ -89,7 +91,7 @@ class SpotterModel(TextModel):
         image = _pixels(inputs["image"])
         spots = spot(image, self)
         height, width = inputs.get("height", image.shape[0]), inputs.get("width", image.shape[1])
-        polygons = spots.polygons * np.float32([width / image.shape[1], height / image.shape[0]])
+        polygons = spots.polygons * np.divide([width, height], image.shape[1::-1], dtype="float32")
         char_probs = [torch.from_numpy(reading.char_probs) for reading in spots.readings]
 
         words = Instances((height, width))

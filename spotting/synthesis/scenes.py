@@ -73,7 +73,7 @@ def synthetic_scene(
         if not panel.any() or taken[window][panel > 0].any():
             continue
         taken[window] |= panel > 0
-        pixel_mask[window] |= ink
+        pixel_mask[window] += ink
         _paint_block(canvas[window], panel, trim, ink, rng)
         labels += [
             replace(

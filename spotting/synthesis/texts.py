@@ -24,7 +24,7 @@ _PUNCTUATED = """w. w. w, w, w! w? w: w's w's (w) "w" w-w w/w w&w w* w... -w [w]
 
 
 def pick[T](options: Sequence[T], rng: np.random.Generator) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def _json_strings(node: object) -> Iterator[str]:

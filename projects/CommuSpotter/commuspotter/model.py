@@ -145,7 +145,9 @@ class CommuSpotter(SpotterModel):
         outlines = self.training_outlines(polygons[: len(read)])
         frames = boxes.cpu().numpy()
         totals: dict[str, list[Tensor]] = defaultdict(list)
-        for group, strips in self.training_strips(batched_inputs, outlines, images[read].tolist()):
+        for group, strips in self.training_strips(
+            batched_inputs, outlines, images[read].cpu().numpy()
+        ):
             grids = features.new_tensor(roi_grid(outlines[group], frames[group]))
             words = self._reader_input(features[group], grids, strips)
             cells = (

@@ -126,7 +126,7 @@ class GloTSFormer(SpotterModel):
         )
         roi_features = self.roi_encoder(features, boxes, owners)
         order, embeddings, reading = [], [], []
-        for group, strips in self.training_strips(batched_inputs, quads, images.tolist()):
+        for group, strips in self.training_strips(batched_inputs, quads, images):
             states = self._states(roi_features[group], strips)
             truth = TextTargets.from_texts(
                 [texts[i] for i in chosen[group]], self.alphabet, self.device

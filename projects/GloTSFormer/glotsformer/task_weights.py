@@ -14,7 +14,7 @@ class TaskWeights(nn.Module):
 
     def forward(self, losses_by_task: dict[str, dict[str, Tensor]]) -> dict[str, Tensor]:
         """A task that is left out adds no term, so its weight doesn't drift."""
-        weighted = {}
+        weighted: dict[str, Tensor] = {}
         for task, losses in losses_by_task.items():
             s = self.log_variances[self.tasks.index(task)]
             weighted |= {name: (-s).exp() * loss for name, loss in losses.items()}

@@ -1,0 +1,69 @@
+import json
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from detectron2.modeling import build_model
+
+from helpers import MODELS, SCENES, SHIPPED, accept_weights, tiny_config
+from spotting import SpottingError, model_zoo
+from spotting.cli.demo import shop_front
+from spotting.errors import WeightsError
+from spotting.export.onnx_export import export_model
+from spotting.runtime.onnx_engine import OnnxEngine, read_spec
+from spotting.runtime.pipeline import spot
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_both_engines_agree_at_any_size_and_number_of_words(name, exported):
+    engines = model_zoo.load_model(name), OnnxEngine(exported[name])
+    assert engines[0].spec == engines[1].spec
+    photo = shop_front()
+    for image, fewest in ((photo, 7), (photo[250:350, 100:301], 1), (photo[:1, :1], 0)):
+        expected, actual = (spot(image, engine) for engine in engines)
+        assert len(expected.scores) >= fewest
+        assert [r.text for r in actual.readings] == [r.text for r in expected.readings]
+        np.testing.assert_allclose(actual.polygons, expected.polygons, atol=0.5)
+        np.testing.assert_allclose(actual.scores, expected.scores, atol=0.01)
+
+
+@pytest.mark.parametrize("queries, pool", [(1, 1), (7, 40)])
+def test_the_association_graph_agrees(exported, queries, pool):
+    engines = model_zoo.load_model("glotsformer-s"), OnnxEngine(exported["glotsformer-s"])
+    rng = np.random.default_rng(0)
+    inputs = {
+        k: rng.standard_normal((n, 128), "f") for k, n in (("queries", queries), ("pool", pool))
+    }
+    np.testing.assert_allclose(
+        *(e.run("associate", **inputs)["logits"] for e in engines), atol=1e-3
+    )
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_without_strips_exports_once_it_has_weights(name, tmp_path):
+    settings = {"MODEL.WORDS.MIN_DETECTION_SCORE": 0.0, "MODEL.WORDS.MIN_SCORE": 0.0}
+    model = build_model(tiny_config(name, False, settings))
+    with pytest.raises(WeightsError):
+        export_model(model, tmp_path)
+    export_model(accept_weights(model), tmp_path)
+    assert len(spot(SCENES[0].image, OnnxEngine(tmp_path)).scores)
+
+
+def test_an_exported_model_runs_without_pytorch(exported, tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), shop_front())
+    program = (
+        "import sys; from spotting.cli.main import main; "
+        "main(sys.argv[1:]); assert 'torch' not in sys.modules"
+    )
+    arguments = ["read", tmp_path / "a.png", "--model", exported["commuspotter-s"]]
+    assert "Bakery" in subprocess.check_output(
+        [sys.executable, "-c", program, *arguments], text=True
+    )
+
+
+def test_a_folder_from_a_later_release_is_refused(tmp_path):
+    (tmp_path / "model.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(SpottingError, match="Upgrade"):
+        read_spec(tmp_path)
