@@ -1,6 +1,12 @@
+# commuspotter-s, and the last stage of its training.
 _BASE_: ../base-small.yaml
 MODEL:
   META_ARCHITECTURE: CommuSpotter
+  FROZEN: [backbone.bottom_up.stages.0, strip_encoder]
+  START_FROM:
+    - [output/commuspotter-s-detector/model_final.pth, ""]
+    - [output/strips/model_final.pth, strip_encoder]
+    - [output/strips/model_final.pth, readers]
   READING:
     READERS: [AttentionReader, CharacterMapReader]
     WORDS_PER_IMAGE: 1.5
@@ -44,3 +50,9 @@ INPUT:
     LONG_SIDE: 1088  # 1280 would miss the speed target
 SYNTHESIS:
   SHARE: 0.15
+SOLVER:
+  BASE_LR: 0.0004
+  LR_FACTORS: [[backbone.bottom_up, 0.5], [readers, 0.15], [recognition.roi_join, 0.5]]
+  MAX_ITER: 1300
+  DECAY_SHARE: 1.0
+OUTPUT_DIR: output/commuspotter-s

@@ -1,3 +1,4 @@
+# Learns to find words. small.yaml adds reading and association.
 _BASE_: small.yaml
 MODEL:
   READING:
@@ -9,8 +10,7 @@ MODEL:
 INPUT:
   CLIP_LENGTH: 1
 SOLVER:
-  BASE_LR: 0.002
+  IMS_PER_BATCH: 8
   LR_FACTORS: [[backbone.bottom_up, 0.7]]
   MAX_ITER: 5000
-  CHECKPOINT_PERIOD: 500
 OUTPUT_DIR: output/glotsformer-s-detector

@@ -1,6 +1,12 @@
+# glotsformer-s, and the last stage of its training.
 _BASE_: ../base-small.yaml
 MODEL:
   META_ARCHITECTURE: GloTSFormer
+  FROZEN: [backbone.bottom_up, strip_encoder]
+  START_FROM:
+    - [output/glotsformer-s-detector/model_final.pth, ""]
+    - [output/strips/model_final.pth, strip_encoder]
+    - [output/strips/model_final.pth, readers]
   READING:
     READERS: [CtcReader]
     WORDS_PER_IMAGE: 3.0
@@ -15,3 +21,8 @@ INPUT:
   CLIP_LENGTH: 3
 SYNTHESIS:
   SHARE: 0.1
+SOLVER:
+  IMS_PER_BATCH: 12
+  LR_FACTORS: [[backbone, 0.1], [head, 0.1], [readers, 0.03], [roi_join, 0.1]]
+  MAX_ITER: 1500
+OUTPUT_DIR: output/glotsformer-s

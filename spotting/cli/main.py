@@ -1,4 +1,5 @@
 import sys
+import warnings
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from io import TextIOWrapper
@@ -45,6 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(argv))
     if isinstance(sys.stdout, TextIOWrapper):  # a word may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.filterwarnings("ignore", "torch.meshgrid")  # from Detectron2 0.6's anchor generator
     try:
         return options.pop("command")(**options)
     except (SpottingError, OSError) as error:
