@@ -9,7 +9,7 @@ from numpy.polynomial.polynomial import polyval, polyvander
 from spotting.geometry.ribbons import from_sides, rectangle, resample
 
 _FEWEST_CELLS = 12
-_BEND_GAIN = 0.85  # an arc must leave the mask this much thinner than a line does
+_BEND_GAIN = 0.95  # an arc must leave the mask this much thinner than a line does
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def mask_to_ribbon(mask: np.ndarray, box: np.ndarray, points: int) -> np.ndarray
     # The ends are left out of the centre line's fit, because slanted ends would tilt it.
     aspect = reach / (np.sqrt(3) * flat.imag.std() + 1e-6)
     inner = np.abs(along) <= max(1 - 0.6 / aspect, 0.6)
-    degree = 3 if aspect > 4 else 2 if axis.radius else 1
+    degree = 3 if aspect > 4 else 2 if axis.radius or aspect > 1.8 else 1
     centre = _least_squares(polyvander(along[inner], degree), flat.imag[inner])
     across = flat.imag - polyval(along, centre)
     half, taper = _least_squares(polyvander(along[inner], 1), 2 * np.abs(across[inner]))
