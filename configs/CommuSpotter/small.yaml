@@ -10,6 +10,9 @@ MODEL:
   READING:
     READERS: [AttentionReader, CharacterMapReader]
     WORDS_PER_IMAGE: 1.5
+  WORDS:
+    READING_WEIGHT: 0.45
+    MIN_SCORE: 0.45
   ANCHOR_GENERATOR:
     SIZES: [[20, 32], [50, 76], [110, 160]]
     ASPECT_RATIOS: [[0.22, 0.5, 1.2]]
