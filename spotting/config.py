@@ -90,6 +90,11 @@ def add_spotting_config(cfg: CfgNode) -> None:
     # For LR_SCHEDULER_NAME "HoldThenDecay": the share of the run over which the rate falls to 0.
     cfg.SOLVER.DECAY_SHARE = 0.6
 
+    # Steps between training samples in TensorBoard; 0 for none.
+    cfg.VIS_PERIOD = 500
+    # model_best.pth has the best mean of the scores whose names hold this, over DATASETS.TEST.
+    cfg.TEST.BEST_SCORE = "end_to_end/F"
+
 
 def load_config(path: str | Path, overrides: Sequence[object] = ()) -> CfgNode:
     PathManager.set_logging(False)  # iopath 0.1.9's telemetry fails with a traceback on first use

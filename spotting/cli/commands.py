@@ -8,6 +8,7 @@ from pathlib import Path
 from spotting.cli import outputs
 from spotting.errors import InputError
 from spotting.formats.drawing import draw_tracks, draw_words
+from spotting.formats.files import replacing
 from spotting.formats.images import list_images, read_image, write_image
 from spotting.formats.video import read_frames, write_video
 from spotting.runtime.spotter import Spotter, load_plugin
@@ -53,13 +54,13 @@ def track(video: Path, output: Path | None, draw: Path | None, model: str | None
     outputs.prepare([output, draw], [video])
     result = Spotter(model).track(video)
     if output:
-        with outputs.replacing(output) as draft:
+        with replacing(output) as draft:
             draft.write_text(json.dumps(result.to_dict()) + "\n", encoding="utf-8")
     else:
         for found in result.tracks:
             print(f"{found.id}\t{found.start:.2f}\t{found.end:.2f}\t{found.text}")
     if draw:
-        with outputs.replacing(draw) as draft:
+        with replacing(draw) as draft:
             write_video(draft, draw_tracks(read_frames(video), result.tracks))
     return 0
 

@@ -1,8 +1,6 @@
 """Where the commands write. Every check comes before the work starts."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from spotting.errors import SpottingError
@@ -40,14 +38,3 @@ def drawing_paths(images: Sequence[Path], folder: Path) -> list[Path]:
         taken.add(stem.casefold())
         paths.append(folder / f"{stem}.words.jpg")
     return paths
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A place to write that becomes `path` on success, so that a failure loses no earlier file."""
-    draft = path.with_name(f".{os.getpid()}.{path.name}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Batches of real and synthetic strips, for pre-training the strip encoder."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -14,13 +15,17 @@ from spotting.data.sources import build_typesetter, text_free_patch
 from spotting.data.stream import BatchStream
 from spotting.geometry import ribbons, strips
 from spotting.geometry.char_maps import char_map
+from spotting.geometry.scales import zoomed
+from spotting.synthesis import effects
 from spotting.synthesis.camera import degrade
 from spotting.synthesis.lettering import Typesetter
 from spotting.synthesis.texts import pick
-from spotting.synthesis.words import WordPicture, synthetic_word
-from spotting.text.alphabet import Alphabet
+from spotting.synthesis.words import WordPicture, synthetic_decoy, synthetic_word
+from spotting.text.alphabet import NO_CHARACTER, Alphabet
 
 _TYPICAL_WIDTH = 96
+_POINTS = 16
+_DECOY_SHARE = 0.03  # of the synthetic samples
 
 
 class StripStream(BatchStream):
@@ -39,16 +44,18 @@ class StripStream(BatchStream):
     ) -> None:
         self._typesetter, self._alphabet = typesetter, alphabet
         self._synthetic_share, self._group_size, self._groups = synthetic_share, group_size, groups
-        self._waiting: dict[int, list[tuple[np.ndarray, str, np.ndarray]]] = defaultdict(list)
+        self._waiting: dict[int, list[WordPicture]] = defaultdict(list)
+        self._ready: deque[dict[str, Any]] = deque()
         self._real: list[list[WordPicture]] = []
-        self._backgrounds = []
+        self._backgrounds = [] if datasets else [np.full((96, 96, 3), 128, np.uint8)]
         rng = np.random.default_rng(0)
         for records in datasets:
-            self._real.append([])
+            words = []
             for record in records:
                 photo = read_photo(record)
-                self._real[-1] += _real_words(photo, record, alphabet)
+                words += _real_words(photo, record, alphabet)
                 self._backgrounds.append(text_free_patch(photo, record["labels"], 96, rng))
+            self._real += [words] if words else []
 
     @classmethod
     def from_config(cls, cfg: CfgNode, batch_size: int) -> dict[str, Any]:
@@ -62,38 +69,61 @@ class StripStream(BatchStream):
         }
 
     def draw_batch(self, rng: np.random.Generator) -> list[dict[str, Any]]:
-        return [self._draw_group(rng) for _ in range(self._groups)]
+        while len(self._ready) < self._groups:
+            self._draw_words(rng)
+        return [self._ready.popleft() for _ in range(self._groups)]
 
-    def _draw_group(self, rng: np.random.Generator) -> dict[str, Any]:
-        while True:
-            word = self._draw_word(rng)
-            ribbon = ribbons.resample(word.ribbon[None], 16)
-            ribbon = ribbons.jitter(ribbon, rng.uniform(0.01, 0.09), rng)
-            width = int(strips.strip_widths(ribbon)[0])
-            strip = strips.StripCutter(word.grey).cut(ribbon, width)[0]
+    def _draw_words(self, rng: np.random.Generator) -> None:
+        """Geometry is done for many words at once: alone, it costs as much as drawing them."""
+        words = [self._draw_word(rng) for _ in range(self._group_size)]
+        words.sort(key=lambda word: len(word.ribbon))
+        outlines = np.concatenate(
+            [
+                ribbons.resample(np.array([w.ribbon for w in words if len(w.ribbon) == n]), _POINTS)
+                for n in sorted({len(word.ribbon) for word in words})
+            ]
+        )
+        outlines = ribbons.jitter(outlines, rng.uniform(0.01, 0.1, (len(words), 1, 1)), rng)
+        widths = strips.strip_widths(outlines).tolist()
+        for word, outline, width in zip(words, outlines, widths, strict=True):
             waiting = self._waiting[width]
-            columns = strips.sampling_grid(ribbon, 1, width // strips.COLUMN)[0]
-            classes = self._alphabet.encode(word.text)
-            waiting.append((strip, word.text, char_map(columns, word.char_boxes, classes)))
+            waiting.append(replace(word, ribbon=outline))
             if len(waiting) * max(width, _TYPICAL_WIDTH) >= self._group_size * _TYPICAL_WIDTH:
-                pictures, texts, char_maps = zip(*self._waiting.pop(width), strict=True)
-                return {
-                    "strips": torch.from_numpy(np.stack(pictures)),
-                    "texts": list(texts),
-                    "char_maps": torch.from_numpy(np.stack(char_maps)),
-                }
+                self._ready.append(self._cut(self._waiting.pop(width), width))
+
+    def _cut(self, words: list[WordPicture], width: int) -> dict[str, Any]:
+        outlines = np.array([word.ribbon for word in words])
+        cutters = [strips.StripCutter(word.grey) for word in words]
+        columns = strips.sampling_grid(outlines, 1, width // strips.COLUMN)
+        char_maps = [
+            char_map(cells, word.char_boxes, self._alphabet.encode(word.text))
+            if word.text
+            else np.full(cells.shape[:2], NO_CHARACTER)
+            for word, cells in zip(words, columns, strict=True)
+        ]
+        return {
+            "strips": torch.from_numpy(strips.cut_strips(cutters, outlines, width)),
+            "texts": [word.text for word in words],
+            "char_maps": torch.from_numpy(np.stack(char_maps)),
+        }
 
     def _draw_word(self, rng: np.random.Generator) -> WordPicture:
-        if rng.random() < self._synthetic_share:
-            return synthetic_word(self._typesetter, self._backgrounds, rng)
-        word = pick(pick(self._real, rng), rng)
-        grey = word.grey
-        height = ribbons.measure(word.ribbon)[1]
-        if rng.random() < 0.5:
-            grey = degrade(grey, 0.04 * height, rng)
-        curve = (np.arange(256) / 255) ** np.exp(rng.normal(0, 0.3)) * 255
-        grey = cv2.LUT(grey, (255 - curve if rng.random() < 0.3 else curve).astype(np.uint8))
-        return WordPicture(grey, word.ribbon, word.text)
+        if rng.random() < self._synthetic_share or not self._real:
+            draw = synthetic_decoy if rng.random() < _DECOY_SHARE else synthetic_word
+            return draw(self._typesetter, self._backgrounds, rng)
+        return _vary(pick(pick(self._real, rng), rng), rng)
+
+
+def _vary(word: WordPicture, rng: np.random.Generator) -> WordPicture:
+    """Real words are few, and each is met many times."""
+    canvas = 255 * (word.grey / np.float32(255)) ** np.float32(np.exp(rng.normal(0, 0.3)))
+    canvas *= 1 + rng.uniform(0, 0.3) * effects.smooth_noise(canvas.shape, len(canvas) / 2, rng)
+    effects.disturb(canvas, rng)
+    grey = canvas.clip(0, 255).astype(np.uint8)
+    if rng.random() < 0.5:
+        grey = degrade(grey, 0.02 * min(grey.shape), rng)
+    ripple = rng.normal(0, 0.012 * min(grey.shape), word.ribbon.shape)
+    return WordPicture(255 - grey if rng.random() < 0.3 else grey, word.ribbon + ripple, word.text)
 
 
 def _real_words(photo: np.ndarray, record: Record, alphabet: Alphabet) -> list[WordPicture]:
@@ -110,7 +140,7 @@ def _real_words(photo: np.ndarray, record: Record, alphabet: Alphabet) -> list[W
         crop = photo[top:bottom, left:right]
         if crop.size:
             zoom = min(1.0, 40 / float(height))
-            grey = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)
-            grey = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-            words.append(WordPicture(grey, (ribbon - [left, top]) * zoom, label.text))
+            grey = zoomed(cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY), zoom)
+            ribbon = (ribbons.resample(ribbon[None], _POINTS)[0] - [left, top]) * zoom
+            words.append(WordPicture(grey, ribbon, label.text))
     return words

@@ -1,6 +1,6 @@
 """Muon (Jordan et al., 2024) for weight matrices and kernels, AdamW for everything else.
 
-PyTorch's own Muon takes no convolution kernels and works in bfloat16, which is slow on most CPUs.
+PyTorch's own Muon takes no convolution kernels and always uses bfloat16, which many CPUs lack.
 """
 
 from collections.abc import Iterable
@@ -35,8 +35,9 @@ def suits_muon(name: str, parameter: Tensor) -> bool:
 class Muon(torch.optim.Optimizer):
     """Each group says whether it is "orthogonal". Both kinds of update have a like size."""
 
-    def __init__(self, groups: Iterable[dict[str, Any]], lr: float) -> None:
+    def __init__(self, groups: Iterable[dict[str, Any]], lr: float, bfloat16: bool = False) -> None:
         super().__init__(groups, {"lr": lr, "weight_decay": 0.0, "orthogonal": False})
+        self._precision = torch.bfloat16 if bfloat16 else torch.float32
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
@@ -48,12 +49,11 @@ class Muon(torch.optim.Optimizer):
                     parameter.mul_(1 - group["lr"] * group["weight_decay"])
                     parameter.add_(update, alpha=-group["lr"])
 
-    @staticmethod
-    def _orthogonal(gradient: Tensor, state: dict[str, Any]) -> Tensor:
+    def _orthogonal(self, gradient: Tensor, state: dict[str, Any]) -> Tensor:
         if not state:
             state["mean"] = torch.zeros_like(gradient)
         state["mean"].lerp_(gradient, 1 - _MOMENTUM)
-        matrix = gradient.lerp(state["mean"], _MOMENTUM).flatten(1)
+        matrix = gradient.lerp(state["mean"], _MOMENTUM).flatten(1).to(self._precision)
         return (orthogonalise(matrix) * (0.2 * max(matrix.shape) ** 0.5)).reshape(gradient.shape)
 
     @staticmethod

@@ -33,7 +33,11 @@ def build_optimizer(cfg: CfgNode, model: nn.Module) -> torch.optim.Optimizer:
         }
         for (factor, decays, orthogonal), parameters in members.items()
     ]
-    optimizer = (Muon if name == "Muon" else torch.optim.AdamW)(groups, cfg.SOLVER.BASE_LR)
+    optimizer = (
+        Muon(groups, cfg.SOLVER.BASE_LR, cfg.SOLVER.AMP.ENABLED)
+        if name == "Muon"
+        else torch.optim.AdamW(groups, cfg.SOLVER.BASE_LR)
+    )
     trained = [parameter for parameters in members.values() for parameter in parameters]
 
     def clip_gradients(*_: Any) -> None:

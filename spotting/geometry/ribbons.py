@@ -86,7 +86,7 @@ def resample(ribbons: np.ndarray, points: int) -> np.ndarray:
     return from_sides(*sides_at(ribbons, np.linspace(0, 1, points // 2)))
 
 
-def jitter(ribbons: np.ndarray, spread: float, rng: np.random.Generator) -> np.ndarray:
+def jitter(ribbons: np.ndarray, spread: float | np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Moves the corners and bows the middle as a detector errs, by `spread` word heights."""
     top, bottom = sides(ribbons)
     share = np.linspace(0, 1, top.shape[1])[:, None]

@@ -1,5 +1,7 @@
 """Strips: words straightened out of a picture, at one height and a few widths."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -40,17 +42,22 @@ class StripCutter:
 
     def cut(self, ribbons: np.ndarray, width: int) -> np.ndarray:
         """(N, HEIGHT, width) grey bytes."""
-        grids = sampling_grid(ribbons, HEIGHT, width)
-        levels = np.log2(np.maximum(measure(ribbons)[1] / (0.75 * HEIGHT), 1)).astype(int)
-        strips = np.empty(grids.shape[:3], np.uint8)
-        for strip, grid, level in zip(strips, grids, levels.tolist(), strict=True):
-            strip[:] = _sample(self._level(level), (grid - 0.5) / 2**level)
-        return strips
+        return cut_strips([self] * len(ribbons), ribbons, width)
 
-    def _level(self, level: int) -> np.ndarray:
+    def level(self, level: int) -> np.ndarray:
         while len(self._levels) <= level:
             self._levels.append(cv2.pyrDown(self._levels[-1]))
         return self._levels[level]
+
+
+def cut_strips(pictures: Sequence[StripCutter], ribbons: np.ndarray, width: int) -> np.ndarray:
+    """Each ribbon's strip, from its own picture."""
+    grids = sampling_grid(ribbons, HEIGHT, width)
+    levels = np.log2(np.maximum(measure(ribbons)[1] / (0.75 * HEIGHT), 1)).astype(int)
+    strips = np.empty(grids.shape[:3], np.uint8)
+    for strip, picture, grid, level in zip(strips, pictures, grids, levels.tolist(), strict=True):
+        strip[:] = _sample(picture.level(level), (grid - 0.5) / 2**level)
+    return strips
 
 
 def _sample(grey: np.ndarray, grid: np.ndarray) -> np.ndarray:

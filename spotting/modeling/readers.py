@@ -15,7 +15,8 @@ READER_REGISTRY = Registry("READER")
 @dataclass(frozen=True)
 class TextTargets:
     classes: Tensor  # (N, longest), padded with NO_CHARACTER
-    lengths: Tensor  # (N,); 0 where the text is unknown or outside the alphabet
+    lengths: Tensor  # (N,)
+    known: Tensor  # (N,); false for a text outside the alphabet. An empty text is a known one
     char_maps: Tensor | None = None  # (N, rows, columns) classes, IGNORED where unknown
 
     @classmethod
@@ -30,6 +31,7 @@ class TextTargets:
         return cls(
             pad_sequence(encoded, batch_first=True).to(device),
             torch.tensor([len(classes) for classes in encoded], device=device),
+            torch.tensor([bool(alphabet.encode(text)) or not text for text in texts], device=device),
             None if char_maps is None else char_maps.to(device),
         )
 

@@ -77,7 +77,7 @@ class SpotterModel(TextModel):
         groups: list[tuple[np.ndarray, Tensor | None]] = []
         for width in np.unique(widths):
             words = np.flatnonzero(widths == width)
-            cut = np.concatenate([cutters[images[i]].cut(outlines[[i]], width) for i in words])
+            cut = strips.cut_strips([cutters[i] for i in images[words]], outlines[words], width)
             groups.append((words, torch.from_numpy(cut).to(self.device)))
         return groups
 

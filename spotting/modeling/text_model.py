@@ -68,6 +68,11 @@ class TextModel(nn.Module):
     def read_features(self, features: Tensor) -> dict[str, Tensor]:
         return {k: v for reader in self.readers.values() for k, v in reader(features).items()}
 
+    def class_tensors(self) -> dict[str, Tensor]:
+        """The parameters that have a row for each class of the alphabet."""
+        parameters = self.readers.named_parameters("readers")
+        return {k: v for k, v in parameters if k.split(".")[-2] in ("classifier", "embedding")}
+
     def train(self, mode: bool = True) -> "TextModel":
         super().train(mode)
         for name in self._frozen:

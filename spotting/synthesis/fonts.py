@@ -31,6 +31,7 @@ class Font:
         self._face = face
         self._characters = characters
         self._glyphs: dict[str, Glyph] = {}
+        self.plainness = 1.0  # how like the built-in font it is
         self.capitals_only = self.likeness("aenr", self, "AENR") > 0.75
 
     def glyph(self, character: str) -> Glyph:
@@ -80,7 +81,8 @@ def load_font(path: Path) -> Font | None:
             ImageFont.truetype(path, SIZE, layout_engine=ImageFont.Layout.BASIC), characters
         )
         probe = "ACEHKNOSTX2358"
-        legible = font.can_write(probe) and font.likeness(probe, builtin_font(), probe) > 0.12
+        font.plainness = font.likeness(probe, builtin_font(), probe)
+        legible = font.can_write(probe) and font.plainness > 0.12
     except (OSError, KeyError, TTLibError):
         return None
     return font if legible and _OPEN_LICENCE.search(licence) else None
@@ -100,7 +102,10 @@ class FontLibrary:
             index = rng.integers(len(self._entries))
             entry = self._entries[index]
             font = load_font(entry) if isinstance(entry, Path) else entry
-            if font:
-                self._entries[index] = font
+            if not font:
+                del self._entries[index]
+                continue
+            self._entries[index] = font
+            # Signs are set in plain fonts far more often than font collections suggest.
+            if rng.random() < max(font.plainness / 0.75, 0.6) ** 2:
                 return font
-            del self._entries[index]

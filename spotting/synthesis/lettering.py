@@ -1,12 +1,16 @@
-"""Setting a word in a font, and painting it."""
+"""Setting a word in a font."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from spotting.synthesis.fonts import SIZE, Font, FontLibrary
+from spotting.errors import SpottingError
+from spotting.synthesis.fonts import SIZE, Font, FontLibrary, Glyph
 from spotting.synthesis.texts import TextSampler
+
+_FONTS_FOR_A_TEXT = 40
+_TEXTS_BEFORE_GIVING_UP = 200
 
 
 @dataclass(frozen=True)
@@ -17,8 +21,19 @@ class Lettering:
     baseline: int
 
 
-def set_word(font: Font, text: str, spacing: float = 0) -> Lettering:
+def _restyled(glyph: Glyph, zoom: float, lift: float) -> Glyph:
+    size = [max(1, round(side * zoom)) for side in glyph.ink.shape[::-1]]
+    left, top = round(glyph.left * zoom), round(glyph.top * zoom - lift)
+    return Glyph(cv2.resize(glyph.ink, size), left, top, glyph.advance * zoom)
+
+
+def set_word(
+    font: Font, text: str, spacing: float = 0, styles: np.ndarray | None = None
+) -> Lettering:
+    """`styles` has a zoom and a lift off the baseline for each character."""
     glyphs = [font.glyph(character) for character in text]
+    if styles is not None:
+        glyphs = [_restyled(g, *style) for g, style in zip(glyphs, styles.tolist(), strict=True)]
     pens = np.cumsum([0, *(glyph.advance + spacing for glyph in glyphs[:-1])]).round().astype(int)
     starts = np.array([(pen + g.left, g.top) for pen, g in zip(pens, glyphs, strict=True)])
     origin = starts.min(0)
@@ -31,6 +46,18 @@ def set_word(font: Font, text: str, spacing: float = 0) -> Lettering:
     return Lettering(text, ink, quads, -int(origin[1]))
 
 
+def _draw_styles(text: str, rng: np.random.Generator) -> np.ndarray | None:
+    """Sometimes a large initial, or letters that dance."""
+    kind = rng.random()
+    if kind > 0.1 or not text.isalpha():
+        return None
+    styles = np.tile([1.0, 0.0], (len(text), 1))
+    if kind < 0.06 and text[0].isupper():
+        styles[0, 0] = rng.uniform(1.15, 1.6)
+        return styles
+    return styles + rng.normal(0, [0.05, 0.045 * SIZE], styles.shape)
+
+
 @dataclass(frozen=True)
 class Typesetter:
     fonts: FontLibrary
@@ -38,31 +65,14 @@ class Typesetter:
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[list[Lettering], float]:
         """Words in one font, and the gap that belongs between them."""
-        spacing = SIZE * (rng.uniform(0.05, 0.4) if rng.random() < 0.12 else rng.normal(0, 0.02))
-        while True:
-            font = self.fonts.draw(rng)
-            texts = [self.texts.draw(rng) for _ in range(count)]
-            if font.capitals_only:
-                texts = [text.upper() for text in texts]
-            if all(map(font.can_write, texts)):
-                gap = SIZE * rng.uniform(0.28, 0.6) + 2 * max(spacing, 0)
-                return [set_word(font, text, spacing) for text in texts], gap
-
-
-def draw_trim(ink: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
-    """Sometimes an outline, a shadow or a glow, to be painted under the letters."""
-    kind = rng.random()
-    if kind < 0.12:
-        size = 2 * int(rng.integers(1, 4)) + 1
-        return cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size)))
-    if kind < 0.22:
-        return np.roll(ink, rng.integers(-3, 4, 2), (0, 1))
-    if kind < 0.27:
-        return cv2.blur(cv2.dilate(ink, np.ones((3, 3), np.uint8)), (7, 7))
-    return None
-
-
-def paint(canvas: np.ndarray, ink: np.ndarray, colour: float | np.ndarray) -> None:
-    """Lays a colour on a float canvas, in place, as thickly as the bytes of `ink` say."""
-    cover = ink * np.float32(1 / 255)
-    canvas += (cover[..., None] if canvas.ndim == 3 else cover) * (colour - canvas)
+        spacing = SIZE * (rng.uniform(0.05, 0.4) if rng.random() < 0.12 else rng.normal(0, 0.025))
+        # The text is kept while fonts are tried, or scripts that few fonts have would be rare.
+        for _ in range(_TEXTS_BEFORE_GIVING_UP):
+            drawn = [self.texts.draw(rng) for _ in range(count)]
+            for _ in range(_FONTS_FOR_A_TEXT):
+                font = self.fonts.draw(rng)
+                texts = [text.upper() for text in drawn] if font.capitals_only else drawn
+                if all(font.can_write(t) and self.texts.alphabet.covers(t) for t in texts):
+                    words = [set_word(font, t, spacing, _draw_styles(t, rng)) for t in texts]
+                    return words, SIZE * rng.uniform(0.24, 0.6) + 2 * max(spacing, 0)
+        raise SpottingError(f"No font can write words such as {drawn[0]!r}. Add fonts that can.")

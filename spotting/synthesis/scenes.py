@@ -10,8 +10,9 @@ from spotting.formats.labels import Label
 from spotting.geometry.ribbons import bounds, rectangle, resample
 from spotting.geometry.scales import resize
 from spotting.synthesis.camera import degrade
+from spotting.synthesis.effects import draw_trim, paint
 from spotting.synthesis.fonts import SIZE
-from spotting.synthesis.lettering import Typesetter, draw_trim, paint
+from spotting.synthesis.lettering import Typesetter
 from spotting.synthesis.texts import pick
 
 _BORDER = SIZE // 3

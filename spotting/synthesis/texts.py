@@ -2,6 +2,7 @@
 
 import json
 import string
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from spotting.text.alphabet import Alphabet
 _NUMBERS = """
     9 99 99 999 9999 9999 99999 99% 90% $9 $99 $9.99 $99.90 £9.99 €99 9,99€ ¥999 9.99 9,999 99:99
     9am 9pm 9th 199 2099 1999 99/99/99 999-9999 (999) +99 99999999 #99-99 A9 A99 99A AA9999 99kg
-    999ml 99°C No.99 9-9
+    999ml 99°C No.99 9-9 999-999-9999 99.99.9999 9999999999999 A9A99AA9 AA-999-AA 9/9 9x9 24/7
 """.split()
 _ADDRESSES = """
     www.w.com www.ww.com w.com w.org www.w.co.uk w@w.com https://w.net/w https://www.ww.com/w-w
@@ -51,12 +52,14 @@ class TextSampler:
     """Words, numbers, addresses and random strings. Each word list is drawn equally often."""
 
     def __init__(self, alphabet: Alphabet, word_lists: Sequence[Sequence[str]]) -> None:
-        self._alphabet = alphabet
+        self.alphabet = alphabet
         usable = (
             [word for word in words if word.isalpha() and alphabet.covers(word)]
             for words in word_lists
         )
         self._word_lists = [words for words in usable if words]
+        counts = Counter("".join(word for words in self._word_lists for word in words).lower())
+        self._common = [c for c, count in counts.items() if count > counts.total() / 1000]
         if not self._word_lists:
             raise SpottingError("No listed word can be written in the alphabet.")
 
@@ -66,7 +69,7 @@ class TextSampler:
         return cls(alphabet, [list(read_words(source)) for source in sorted(folder.iterdir())])
 
     def draw(self, rng: np.random.Generator) -> str:
-        while not self._alphabet.covers(text := self._draw_any(rng)):
+        while not self.alphabet.covers(text := self._draw_any(rng)):
             pass
         return text
 
@@ -77,9 +80,13 @@ class TextSampler:
         if kind < 0.11:
             return self._fill(pick(_ADDRESSES, rng), rng).lower()
         if kind < 0.15:
-            return "".join(pick(self._alphabet.characters, rng) for _ in range(rng.integers(1, 7)))
-        if kind < 0.23:
-            text = "".join(pick(string.ascii_lowercase, rng) for _ in range(rng.integers(1, 8)))
+            return "".join(pick(self.alphabet.characters, rng) for _ in range(rng.integers(1, 7)))
+        if kind < 0.155:
+            text = "".join(self._word(rng) for _ in range(rng.integers(3, 7)))
+        elif kind < 0.19:
+            text = "".join(pick(self._word(rng), rng) for _ in range(rng.integers(1, 9)))
+        elif kind < 0.23:
+            text = "".join(pick(self._common, rng) for _ in range(rng.integers(1, 8)))
         elif kind < 0.29:
             text = self._fill(pick(_PUNCTUATED, rng), rng)
         else:

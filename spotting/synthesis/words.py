@@ -7,16 +7,19 @@ import cv2
 import numpy as np
 
 from spotting.geometry.ribbons import rectangle
+from spotting.synthesis import effects
 from spotting.synthesis.camera import degrade
-from spotting.synthesis.lettering import Lettering, Typesetter, draw_trim, paint
+from spotting.synthesis.lettering import Lettering, Typesetter
 from spotting.synthesis.texts import pick
+
+_SHORTEST_UPSIDE_DOWN = 4  # shorter words, such as NO and 96, may read both ways up
 
 
 @dataclass(frozen=True)
 class WordPicture:
     grey: np.ndarray  # the word and a little of what surrounds it
     ribbon: np.ndarray
-    text: str
+    text: str  # empty where there is nothing to read
     char_boxes: np.ndarray | None = None  # (len(text), 4, 2)
 
 
@@ -24,25 +27,47 @@ def synthetic_word(
     typesetter: Typesetter, backgrounds: Sequence[np.ndarray], rng: np.random.Generator
 ) -> WordPicture:
     (word,), gap = typesetter.draw(1, rng)
+    return _photograph(word, int(gap), pick(backgrounds, rng), rng)
+
+
+def synthetic_decoy(
+    typesetter: Typesetter, backgrounds: Sequence[np.ndarray], rng: np.random.Generator
+) -> WordPicture:
+    """What a reader should refuse: a bare texture, a lookalike, or a word upside down."""
+    (word,), gap = typesetter.draw(1, rng)
+    kind, background = rng.random(), pick(backgrounds, rng)
+    if kind < 0.25:
+        grey = np.ascontiguousarray(background[: len(background) // 2, :, 1])
+        return WordPicture(grey, rectangle(0, 0, *grey.shape[::-1]) * rng.uniform(0.3, 1, 2), "")
+    if kind < 0.75 and len(word.text) >= _SHORTEST_UPSIDE_DOWN and word.text.isalpha():
+        ink = word.ink[::-1, ::-1]
+    else:
+        ink = effects.draw_lookalike(30, int(rng.integers(40, 160)), rng)
+    return _photograph(Lettering("", ink, np.zeros((0, 4, 2)), 0), int(gap), background, rng)
+
+
+def _photograph(
+    word: Lettering, gap: int, background: np.ndarray, rng: np.random.Generator
+) -> WordPicture:
     height, width = word.ink.shape
     body = max(height, 22)  # a lone hyphen is still set on a line of normal height
     border = body * 2 // 3
-    ink = _with_neighbours(word, border, int(gap), rng)
-    canvas = _paint_sign(ink, pick(backgrounds, rng), rng)
+    ink = effects.weather(_with_neighbours(word, border, gap, rng), rng)
+    canvas = _paint_sign(ink, background, rng)
 
-    left, top, right, bottom = rng.uniform(-0.02, rng.choice([0.1, 0.3]), 4) * body
+    left, top, right, bottom = rng.uniform(-0.03, pick((0.1, 0.3), rng), 4) * body
     top, bottom = top + (body - height) / 2, bottom + (body - height) / 2
     ribbon = rectangle(-left, -top, width + right, height + bottom) + border
-    if rng.random() < 0.3:
-        ribbon[:, 0] += rng.normal(0, 0.12) * body * np.array([1, 1, -1, -1])
+    if rng.random() < 0.35:
+        ribbon[:, 0] += rng.normal(0, 0.14) * body * np.array([1, 1, -1, -1])
 
-    letter_height = np.exp(rng.uniform(np.log(9), np.log(36)))
-    squeeze = np.exp(rng.uniform(np.log(0.5), np.log(1.15)))
-    if letter_height * squeeze < 7:
-        squeeze = 7 / letter_height
+    letter_height = np.exp(rng.uniform(np.log(8.5), np.log(36)))
+    squeeze = np.exp(rng.uniform(np.log(0.42), np.log(1.25)))
+    if letter_height * squeeze < 6.5:
+        squeeze = 6.5 / letter_height
     size = np.ceil(np.array(ink.shape[::-1]) * [squeeze, 1] * letter_height / body).astype(int)
     grey = cv2.resize(canvas, size.tolist(), interpolation=cv2.INTER_AREA)
-    grey = degrade(grey, letter_height * min(squeeze, 1) * 0.065, rng)
+    grey = degrade(grey, letter_height * min(squeeze, 1) * 0.064, rng)
     zoom = (size / ink.shape[::-1]).astype(np.float32)
     return WordPicture(grey, ribbon * zoom, word.text, (word.char_boxes + border) * zoom)
 
@@ -52,7 +77,7 @@ def _with_neighbours(
 ) -> np.ndarray:
     """Only slivers of the words around show in a strip, so copies of this one will do."""
     height, width = word.ink.shape
-    ink = np.pad(word.ink, border)
+    ink = cv2.copyMakeBorder(word.ink, border, border, border, border, cv2.BORDER_CONSTANT)
     leading = height + int(rng.integers(3, 16))
     slide = int(rng.integers(-width // 2, width // 2 + 1))
     crowded = ink.copy()
@@ -60,8 +85,6 @@ def _with_neighbours(
         if rng.random() < 0.3:
             move = np.array([[1, 0, shift[0]], [0, 1, shift[1]]], np.float32)
             crowded |= cv2.warpAffine(ink, move, ink.shape[::-1], flags=cv2.INTER_NEAREST)
-    if rng.random() < 0.15:
-        crowded = cv2.dilate(crowded, np.ones((2, 2), np.uint8))
     return crowded
 
 
@@ -72,14 +95,18 @@ def _paint_sign(ink: np.ndarray, background: np.ndarray, rng: np.random.Generato
     size = ink.shape[::-1]
     top, left = (rng.integers(side // 2) for side in background.shape[:2])
     texture = cv2.resize(background[top:, left:, 1], size).astype(np.float32)
-    texture = (texture - texture.mean()) / (texture.std() + 8)
-    canvas = texture * np.float32(contrast * rng.uniform(0, 0.6) ** 2) + np.float32(ground)
+    mean, spread = (value.item() for value in cv2.meanStdDev(texture))
+    canvas = (texture - mean) * (contrast * rng.uniform(0, 0.65) ** 2 / (spread + 8)) + ground
     if rng.random() < 0.25:  # the edge of the sign
         edge = int(rng.uniform(0.12, 0.26) * len(ink))
         (canvas if rng.random() < 0.5 else canvas[::-1])[:edge] += rng.normal(0, contrast / 2)
-    trim = draw_trim(ink, rng)
+    trim = effects.draw_trim(ink, rng)
     if trim is not None:
-        paint(canvas, trim, ground + (ground - letters) * rng.uniform(-0.5, 1))
-    paint(canvas, ink, letters)
+        effects.paint(canvas, trim, ground + (ground - letters) * rng.uniform(-0.6, 1))
+    effects.paint(canvas, ink, letters)
+    effects.disturb(canvas, rng)
     canvas *= cv2.resize(rng.uniform(rng.uniform(0.5, 1), 1.1, (2, 4)).astype(np.float32), size)
+    if rng.random() < 0.12:  # a lit sign blooms before the sensor clips it
+        canvas = cv2.blur(canvas, (4, 4))
+        canvas = (canvas - canvas.min()) * (rng.uniform(255, 420) / (np.ptp(canvas) + 1))
     return canvas.clip(0, 255).astype(np.uint8)

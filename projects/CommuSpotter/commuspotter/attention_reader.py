@@ -130,7 +130,7 @@ class AttentionReader(Reader):
         classes = F.pad(targets.classes[:, :longest], (0, 1))
         lengths = targets.lengths[:, None]
         steps = torch.arange(classes.shape[1], device=classes.device)
-        counted = (steps <= lengths) & (lengths > 0) & (lengths <= longest)
+        counted = (steps <= lengths) & targets.known[:, None] & (lengths <= longest)
         logits = self.cell.teach(self._cells(features), classes)
         losses = F.cross_entropy(logits.flatten(0, 1), classes.flatten(), reduction="none")
         return (losses * counted.flatten()).sum() / counted.sum().clamp(min=1)

@@ -46,5 +46,5 @@ class CtcReader(Reader):
         losses = F.ctc_loss(
             log_probs, targets.classes, columns, targets.lengths, NO_CHARACTER, "none", True
         )
-        lengths = targets.lengths * (targets.lengths <= len(log_probs))
-        return (losses * (lengths > 0)).sum() / lengths.sum().clamp(min=1)
+        counted = targets.known & (targets.lengths <= len(log_probs))
+        return (losses * counted).sum() / (targets.lengths.clamp(min=1) * counted).sum().clamp(min=1)

@@ -1,0 +1,75 @@
+"""One step of training, in full or mixed precision, on any device."""
+
+import time
+from collections.abc import Iterable, Iterator
+from statistics import mean
+from typing import Any
+
+import torch
+from detectron2.engine import TrainerBase
+from detectron2.utils import comm
+from detectron2.utils.events import get_event_storage
+from torch import nn
+
+
+class TrainingStep(TrainerBase):
+    def __init__(
+        self,
+        model: nn.Module,
+        data_loader: Iterable[list[dict[str, Any]]],
+        optimizer: torch.optim.Optimizer,
+        mixed_precision: bool,
+    ) -> None:
+        super().__init__()
+        self.model, self.data_loader, self.optimizer = model, data_loader, optimizer
+        self.batch: list[dict[str, Any]] = []
+        self._batches: Iterator[list[dict[str, Any]]] | None = None
+        device = next(model.parameters()).device.type
+        # GPUs before Ampere have only float16, whose narrow range needs a scaled loss.
+        narrow = device == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False)
+        self._precision = torch.autocast(
+            device, torch.float16 if narrow else torch.bfloat16, mixed_precision
+        )
+        self._scaler = torch.amp.GradScaler(device, enabled=mixed_precision and narrow)
+
+    def run_step(self) -> None:
+        start = time.perf_counter()
+        if self._batches is None:
+            # With a fixed SEED, a resumed run would otherwise meet its first batches again.
+            torch.manual_seed(torch.initial_seed() + self.iter * comm.get_world_size())
+            self._batches = iter(self.data_loader)
+        self.batch = next(self._batches)
+        data_time = time.perf_counter() - start
+        with self._precision:
+            losses = {name: loss.float() for name, loss in self.model(self.batch).items()}
+        total = torch.stack(list(losses.values())).sum()
+        if not total.isfinite():
+            raise FloatingPointError(self._describe_failure(losses))
+        self.optimizer.zero_grad()
+        self._scaler.scale(total).backward()
+        _log({**losses, "total_loss": total}, data_time)
+        self._scaler.step(self.optimizer)
+        self._scaler.update()
+
+    def _describe_failure(self, losses: dict[str, torch.Tensor]) -> str:
+        names = [name for name, loss in losses.items() if not loss.isfinite()]
+        files = dict.fromkeys(sample.get("file_name", "word strips") for sample in self.batch)
+        return f"{', '.join(names)} not finite at step {self.iter}, on {', '.join(files)}"
+
+    def state_dict(self) -> dict[str, Any]:
+        parts = {"optimizer": self.optimizer.state_dict(), "scaler": self._scaler.state_dict()}
+        return super().state_dict() | parts
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        super().load_state_dict(state_dict)
+        self.optimizer.load_state_dict(state_dict["optimizer"])
+        if state_dict.get("scaler"):
+            self._scaler.load_state_dict(state_dict["scaler"])
+
+
+def _log(losses: dict[str, torch.Tensor], data_time: float) -> None:
+    """Means over the processes. One whose batch had no words has no reading losses."""
+    values = torch.stack(list(losses.values())).tolist()
+    reports = comm.gather({**dict(zip(losses, values, strict=True)), "data_time": data_time})
+    for name in dict.fromkeys(name for report in reports for name in report):
+        get_event_storage().put_scalar(name, mean(r[name] for r in reports if name in r))
