@@ -16,6 +16,7 @@ from spotting.synthesis.scenes import Scene
 from spotting.synthesis.texts import pick
 
 _AIMED_SHARE = 0.85  # of views that are sure to hold a word; the rest teach what text is not
+_TURNED_SHARE = 0.04  # sideways or upside down
 _LOWEST_WORD = 6  # pixels
 
 
@@ -31,7 +32,11 @@ def draw_view(scene: Scene, plan: ScalePlan, size: int, rng: np.random.Generator
     """A (2, 3) view at about one of the scales at which the model would meet this scene."""
     zooms = plan.zooms(*scene.image.shape[:2])
     angle = rng.normal(0, 0.08) if rng.random() < 0.85 else rng.uniform(-0.7, 0.7)
-    matrix = _turn(angle) @ np.diag(np.exp(rng.normal(0, 0.1, 2) + rng.uniform(-0.3, 0.3)))
+    if rng.random() < _TURNED_SHARE:
+        angle += np.pi / 2 * rng.integers(1, 4)
+    shear = np.array([[1, rng.normal(0, 0.06)], [rng.normal(0, 0.08), 1]])
+    stretch = np.exp(rng.normal(0, 0.12, 2) + rng.uniform(-0.4, 0.35))
+    matrix = _turn(angle) @ shear * stretch
     words = [label.polygon for label in scene.labels if label.cared_for and len(label.polygon) > 2]
     if words and rng.random() < _AIMED_SHARE:
         word = pick(words, rng)

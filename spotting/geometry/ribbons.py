@@ -110,6 +110,13 @@ def enclosing_quads(ribbons: np.ndarray) -> np.ndarray:
     return quads
 
 
+def facing_right(quads: np.ndarray) -> np.ndarray:
+    """Reverses words that run left or steeply down. A detector then has one answer for each shape,
+    and which way up a word is can be left to the reader."""
+    run, fall = (quads[:, 1] + quads[:, 2] - quads[:, 0] - quads[:, 3]).T
+    return np.where((run < 0.4 * fall)[:, None, None], np.roll(quads, 2, 1), quads)
+
+
 def rotated_boxes(quads: np.ndarray) -> np.ndarray:
     """(N, 5) in Detectron2's form: centre, length, height, and degrees anticlockwise."""
     chord = quads[:, 1] + quads[:, 2] - quads[:, 0] - quads[:, 3]

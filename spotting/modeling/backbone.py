@@ -11,6 +11,16 @@ from detectron2.modeling.backbone.fpn import LastLevelMaxPool
 from torch import Tensor, nn
 
 
+class _DepthwiseConv(nn.Conv2d):
+    """Opts out of mixed precision on a CPU, where it would make the backward pass far slower."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        if not torch.is_autocast_enabled("cpu"):
+            return super().forward(features)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(features.float()).to(features.dtype)
+
+
 class TimmStages(Backbone):
     """`stages` lists, for each output, the timm modules that lead to it from the one before."""
 
@@ -18,6 +28,9 @@ class TimmStages(Backbone):
         super().__init__()
         self._name, self._modules_by_stage = name, stages
         self.stages = self._take_stages(pretrained=False)
+        for module in self.stages.modules():
+            if type(module) is nn.Conv2d and module.groups > 1:
+                module.__class__ = _DepthwiseConv
         self._out_feature_channels, self._out_feature_strides = {}, {}
         probe = torch.zeros(1, 3, 64, 64)
         with torch.no_grad():

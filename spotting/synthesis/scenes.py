@@ -10,7 +10,7 @@ from spotting.formats.labels import Label
 from spotting.geometry.ribbons import bounds, rectangle, resample
 from spotting.geometry.scales import resize
 from spotting.synthesis.camera import degrade
-from spotting.synthesis.effects import draw_trim, paint
+from spotting.synthesis.effects import disturb, draw_lookalike, draw_trim, paint, weather
 from spotting.synthesis.fonts import SIZE
 from spotting.synthesis.lettering import Typesetter
 from spotting.synthesis.texts import pick
@@ -52,11 +52,17 @@ def synthetic_scene(
     typesetter: Typesetter, backgrounds: Sequence[np.ndarray], size: int, rng: np.random.Generator
 ) -> Scene:
     canvas = resize(pick(backgrounds, rng), size, size).astype(np.float32)
+    if rng.random() < 0.15:  # paper, a box or a painted wall
+        canvas = canvas * np.float32(rng.uniform(0, 0.1)) + _colour(rng.uniform(0, 290), rng)
     pixel_mask = np.zeros((size, size), np.uint8)
     taken = np.zeros((size, size), bool)
     labels = []
-    for _ in range(rng.integers(2, 7)):
-        ink, words = _set_block(typesetter, rng)
+    for block in range(rng.integers(2, 7)):
+        if block and rng.random() < 0.2:
+            ink, words = np.pad(draw_lookalike(SIZE, int(rng.integers(60, 300)), rng), _BORDER), []
+        else:
+            ink, words = set_block(typesetter, not block and rng.random() < 0.3, rng)
+        ink = weather(ink, rng) if rng.random() < 0.4 else ink
         placement = _place(ink.shape, size, rng)
         outline = resample(rectangle(0, 0, *ink.shape[::-1])[None], _OUTLINE_POINTS)[0]
         left, top, right, bottom = bounds(placement.forward(outline)).clip(0, size).astype(int)
@@ -74,7 +80,7 @@ def synthetic_scene(
         if not panel.any() or taken[window][panel > 0].any():
             continue
         taken[window] |= panel > 0
-        pixel_mask[window] += ink
+        pixel_mask[window] += ink * bool(words)
         _paint_block(canvas[window], panel, trim, ink, rng)
         labels += [
             replace(
@@ -82,14 +88,18 @@ def synthetic_scene(
             )
             for word, boxes in words
         ]
+    disturb(canvas, rng)
     return Scene(degrade(canvas.clip(0, 255).astype(np.uint8), 0.9, rng), labels, pixel_mask)
 
 
-def _set_block(
-    typesetter: Typesetter, rng: np.random.Generator
+def set_block(
+    typesetter: Typesetter, paragraph: bool, rng: np.random.Generator
 ) -> tuple[np.ndarray, list[tuple[Label, np.ndarray]]]:
-    """One to three lines: their ink, and each word's label and character boxes."""
-    line_lengths = rng.choice([1, 1, 2, 2, 3], rng.choice([1, 1, 2, 3]))
+    """A sign's few words, or a paragraph: the ink, and each word's label and character boxes."""
+    if paragraph:
+        line_lengths = rng.integers(3, 6, rng.integers(3, 8))
+    else:
+        line_lengths = rng.choice([1, 1, 2, 2, 3], rng.choice([1, 1, 2, 3]))
     words, gap = typesetter.draw(int(line_lengths.sum()), rng)
     leading = SIZE * rng.uniform(0.95, 1.5)
     starts, remaining = [], iter(words)
@@ -113,11 +123,14 @@ def _set_block(
 
 def _place(shape: tuple[int, ...], size: int, rng: np.random.Generator) -> _Placement:
     height, width = shape
-    zoom = np.exp(rng.uniform(np.log(0.3), np.log(1.3)))
-    zoom = max(0.3, min(zoom, size / width))
-    sweep = rng.uniform(0.4, 2.6) if rng.random() < 0.35 else 0.01  # radians
+    zoom = np.exp(rng.uniform(np.log(0.26), np.log(1.3 if rng.random() < 0.85 else 4)))
+    zoom = max(0.26, min(zoom, 1.2 * size / width))
+    bends = rng.random() < 0.3 and height < 5 * SIZE
+    sweep = rng.uniform(0.4, 2.6) if bends else 0.01  # radians
     radius = max(width / sweep, 1.2 * height) * rng.choice([-1, 1])
-    angle = rng.normal(0, 0.12) if rng.random() < 0.8 else rng.uniform(-1.2, 1.2)
+    angle = rng.normal(0, 0.1) if rng.random() < 0.85 else rng.uniform(-1.2, 1.2)
+    if rng.random() < 0.12:
+        angle += np.pi / 2 * rng.integers(1, 4)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     perspective = np.array([[rng.uniform(0.65, 1.1), 0], [rng.normal(0, 0.1), 1]])
     position = rng.uniform(0.15, 0.85, 2) * size
@@ -131,12 +144,14 @@ def _paint_block(
     ink: np.ndarray,
     rng: np.random.Generator,
 ) -> None:
-    def colour(brightness: float) -> np.ndarray:
-        return (brightness + rng.normal(0, 30, 3)).clip(0, 255).astype(np.float32)
-
     if rng.random() < 0.5 or canvas[panel > 0].mean(1).std() > 30:
-        paint(canvas, (panel * rng.uniform(0.7, 1)).astype(np.uint8), colour(rng.uniform(0, 255)))
+        board = _colour(rng.uniform(0, 255), rng)
+        paint(canvas, (panel * rng.uniform(0.7, 1)).astype(np.uint8), board)
     ground = canvas[panel > 0].mean()
     letters = ground + rng.uniform(70, 190) * (1 if ground < rng.uniform(100, 155) else -1)
-    paint(canvas, trim, colour(1.5 * ground - 0.5 * letters))
-    paint(canvas, ink, colour(letters))
+    paint(canvas, trim, _colour(1.5 * ground - 0.5 * letters, rng))
+    paint(canvas, ink, _colour(letters, rng))
+
+
+def _colour(brightness: float, rng: np.random.Generator) -> np.ndarray:
+    return (brightness + rng.normal(0, 30, 3)).clip(0, 255).astype(np.float32)

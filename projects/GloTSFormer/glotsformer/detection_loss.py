@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from glotsformer.head import CellPredictions
-from spotting.geometry.ribbons import enclosing_quads
+from spotting.geometry.ribbons import enclosing_quads, facing_right
 from spotting.layers.targets import cared_for, on_dont_care
 
 _CENTRE_RADIUS = 2.5  # strides
@@ -69,7 +69,9 @@ class DetectionLoss:
             counted[image, positive] = True
             is_word[image, positive] = 1
 
-            true_quads = quads.new_tensor(enclosing_quads(words.gt_polygons.cpu().numpy()))
+            true_quads = quads.new_tensor(
+                facing_right(enclosing_quads(words.gt_polygons.cpu().numpy()))
+            )
             sizes = words.gt_boxes.area().sqrt().clamp(min=1)
             errors = (quads[positive] - true_quads[matched]).abs().mean((1, 2))
             corner_errors.append(errors / sizes[matched])
