@@ -10,16 +10,20 @@ dependencies:
   - pip:
       - av==19.1.0
       - fonttools==4.67.0
+      - motmetrics==1.4.0
       - onnx==1.24.0
       - onnxruntime==1.32.0
       - opencv-python-headless==5.1.0.95
+      - rapidfuzz==4.1.0
       - scipy==1.18.1
       - shapely==2.2.0
       - timm==1.0.32
+      - build==1.6.1
       - import-linter==2.18
       - ipykernel==7.4.0
       - mypy==2.5.0
       - nbclient==0.11.0
+      - playwright==1.66.1
       - pytest==9.2.0
       - ruff==0.17.8
       - --editable=.

@@ -1,14 +1,19 @@
+"""Detectron2 is imported only for the tests that need it, so that the others start at once."""
+
+import sys
+
 import cv2
 import pytest
-import torch
-from detectron2.utils.events import EventStorage
-
-from helpers import SCENES, SHIPPED
-from spotting.cli.main import main
 
 
 @pytest.fixture(autouse=True)
 def seeded_with_storage():
+    if "detectron2" not in sys.modules:
+        yield
+        return
+    import torch
+    from detectron2.utils.events import EventStorage
+
     torch.manual_seed(0)
     with EventStorage():
         yield
@@ -17,6 +22,8 @@ def seeded_with_storage():
 @pytest.fixture
 def datasets(tmp_path, monkeypatch):
     """Six photos in ICDAR 2015's layout, and a word list."""
+    from helpers import SCENES
+
     root = tmp_path / "datasets"
     images = root / "icdar2015" / "ch4_training_images"
     labels = root / "icdar2015" / "ch4_training_localization_transcription_gt"
@@ -30,12 +37,3 @@ def datasets(tmp_path, monkeypatch):
     (words / "list.txt").write_text("bread coffee station open")
     monkeypatch.setenv("DETECTRON2_DATASETS", str(root))
     return root
-
-
-@pytest.fixture(scope="session")
-def exported(tmp_path_factory):
-    """Each shipped model's ONNX folder, by name."""
-    folders = {name: tmp_path_factory.mktemp(name) for name in SHIPPED}
-    for name, folder in folders.items():
-        assert main(["export", name, "-o", str(folder)]) == 0
-    return folders

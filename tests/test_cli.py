@@ -4,19 +4,19 @@ from pathlib import Path
 
 import pytest
 
-from spotting.cli.demo import film, shop_front
+from spotting.cli.commands.demo import film, shop_front
 from spotting.cli.main import main
 from spotting.formats.images import read_image, write_image
 from spotting.formats.video import read_frames, write_video
 
 
 @pytest.fixture
-def spotting(tmp_path, monkeypatch, exported):
+def spotting(tmp_path, monkeypatch):
     """Runs a command in a folder that has a.png and clip.mp4."""
     monkeypatch.chdir(tmp_path)
     write_image(Path("a.png"), shop_front())
     write_video(Path("clip.mp4"), film(shop_front(), 4))
-    return lambda line: main([*line.split(), "--model", str(exported["glotsformer-s"])])
+    return lambda line: main([*line.split(), "--model", "glotsformer-s"])
 
 
 def test_the_demo_prints_words_and_tracks_and_writes_pictures(tmp_path, capsys):

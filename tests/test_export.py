@@ -9,11 +9,21 @@ from detectron2.modeling import build_model
 
 from helpers import MODELS, SCENES, SHIPPED, accept_weights, tiny_config
 from spotting import SpottingError, model_zoo
-from spotting.cli.demo import shop_front
+from spotting.cli.commands.demo import shop_front
+from spotting.cli.main import main
 from spotting.errors import WeightsError
 from spotting.export.onnx_export import export_model
 from spotting.runtime.onnx_engine import OnnxEngine, read_spec
 from spotting.runtime.pipeline import spot
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    """Each shipped model's ONNX folder, by name."""
+    folders = {name: tmp_path_factory.mktemp(name) for name in SHIPPED}
+    for name, folder in folders.items():
+        assert main(["export", name, "-o", str(folder)]) == 0
+    return folders
 
 
 @pytest.mark.parametrize("name", SHIPPED)

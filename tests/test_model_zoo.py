@@ -12,7 +12,7 @@ from detectron2.utils.visualizer import Visualizer
 
 from helpers import SHARED_DATASETS, SHIPPED
 from spotting import SpottingError, model_zoo
-from spotting.cli.demo import film, shop_front
+from spotting.cli.commands.demo import film, shop_front
 from spotting.data.loaders import map_for_testing
 from spotting.evaluation.evaluators import SpottingEvaluator
 from spotting.modeling import InstanceTracker

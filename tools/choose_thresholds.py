@@ -9,9 +9,9 @@ from detectron2.data import DatasetCatalog
 
 from spotting.data.datasets import Record, read_photo
 from spotting.metrics.stills import count_matches, summarise
+from spotting.runtime.engines import load_engine
 from spotting.runtime.pipeline import Candidate, choose_words, find_candidates
 from spotting.runtime.spec import Engine, ModelSpec
-from spotting.runtime.spotter import load_engine
 
 READING_WEIGHTS = (0, 0.1, 0.2, 0.3, 0.45)
 MIN_SCORES = [n / 20 for n in range(7, 19)]

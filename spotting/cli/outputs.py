@@ -1,9 +1,16 @@
 """Where the commands write. Every check comes before the work starts."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from spotting.errors import SpottingError
+
+MODEL_HELP = "a shipped model's name, an exported folder, a YAML config or a .pth checkpoint"
+
+
+def report(error: Exception) -> None:
+    print(f"spotting: {error}", file=sys.stderr)
 
 
 def require_suffix(path: Path | None, option: str, suffixes: Sequence[str]) -> None:

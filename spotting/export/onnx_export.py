@@ -2,11 +2,17 @@
 
 import copy
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import numpy as np
+import onnx
 import torch
 from torch import Tensor, nn
 
+from spotting.export.calibration import quantise_folder
+from spotting.export.stem import take_bytes
 from spotting.geometry import strips
 from spotting.modeling.spotter_model import SpotterModel
 from spotting.runtime.onnx_engine import write_spec
@@ -27,7 +33,7 @@ class _Graph(nn.Module):
 
 
 def _examples(model: SpotterModel) -> dict[str, _Examples]:
-    image = torch.randint(256, (96, 128, 3), dtype=torch.uint8)
+    image = torch.randint(256, (96, 128, 4), dtype=torch.uint8)
     features = model.detect(image)["features"][:1]
     words = 3
     read: _Examples
@@ -47,11 +53,24 @@ def _examples(model: SpotterModel) -> dict[str, _Examples]:
     return graphs
 
 
-@torch.no_grad()
-def export_model(model: SpotterModel, folder: Path) -> None:
+def export_model(
+    model: SpotterModel, folder: Path, photos: Iterable[np.ndarray] | None = None
+) -> None:
+    """With `photos`, which should be like those that it will read, the model is made 8-bit."""
     model.require_weights()
-    model = copy.deepcopy(model).cpu()
     folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder) as name:
+        draft = Path(name)
+        _write_graphs(copy.deepcopy(model).cpu(), draft)
+        write_spec(model.spec, draft)
+        if photos is not None:
+            quantise_folder(draft, photos)
+        for path in draft.iterdir():
+            path.replace(folder / path.name)
+
+
+@torch.no_grad()
+def _write_graphs(model: SpotterModel, folder: Path) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the tracer doubts every shape; tests check other sizes
         model.eval()
@@ -73,4 +92,6 @@ def export_model(model: SpotterModel, folder: Path) -> None:
                 opset_version=17,
                 dynamo=False,
             )
-    write_spec(model.spec, folder)
+    detector = onnx.load(folder / "detect.onnx")
+    take_bytes(detector.graph, model.pixel_mean.numpy(), model.pixel_scale.numpy())
+    onnx.save(detector, folder / "detect.onnx")

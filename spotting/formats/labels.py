@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from spotting.errors import InputError
+from spotting.formats.files import decode_text
 
 DONT_CARE = "###"
 _NUMBER = re.compile(r"\s*-?\d+(\.\d+)?\s*")
@@ -26,10 +27,7 @@ class Label:
 
 def read_labels(path: Path, points: int | None = None) -> list[Label]:
     """With `points` unset a polygon takes every pair of numbers that leaves some text after it."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    lines = re.split(r"\r\n?|\n", decode_text(path.read_bytes(), path))
     labels = []
     for number, line in enumerate(lines, 1):
         if not line.strip():

@@ -31,7 +31,9 @@ class TextTargets:
         return cls(
             pad_sequence(encoded, batch_first=True).to(device),
             torch.tensor([len(classes) for classes in encoded], device=device),
-            torch.tensor([bool(alphabet.encode(text)) or not text for text in texts], device=device),
+            torch.tensor(
+                [bool(alphabet.encode(text)) or not text for text in texts], device=device
+            ),
             None if char_maps is None else char_maps.to(device),
         )
 

@@ -50,6 +50,11 @@ class SpotterModel(TextModel):
     def detect(self, image: Tensor) -> dict[str, Tensor]:
         raise NotImplementedError
 
+    @staticmethod
+    def as_batch(image: Tensor) -> Tensor:
+        """What `detect` is given, as `pyramid` takes it."""
+        return image.permute(2, 0, 1)[None, [2, 1, 0]]
+
     def pyramid(self, images: Tensor) -> dict[str, Tensor]:
         """From (N, 3, H, W) RGB bytes."""
         pixels = (images.float() - self.pixel_mean) * self.pixel_scale

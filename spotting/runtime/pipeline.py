@@ -83,7 +83,7 @@ def find_candidates(image: np.ndarray, engine: Engine) -> Iterator[Candidate]:
         height, width = (max(1, round(side * zoom)) for side in image.shape[:2])
         scaled = resize(scaled, height, width)
         padded = cv2.copyMakeBorder(
-            cv2.cvtColor(scaled, cv2.COLOR_BGR2RGB),
+            cv2.cvtColor(scaled, cv2.COLOR_BGR2BGRA),
             *(0, -height % SIZE_MULTIPLE, 0, -width % SIZE_MULTIPLE),
             cv2.BORDER_CONSTANT,
         )

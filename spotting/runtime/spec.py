@@ -8,6 +8,7 @@ from spotting.tracking.tracker import TrackerSettings
 
 SIZE_MULTIPLE = 32  # of the images that `detect` takes
 EMBEDDING_SIZE = 128
+GREY = 115  # about the mean pixel
 Outline = Literal["mask", "quad"]
 
 
@@ -27,8 +28,9 @@ class ModelSpec:
 class Engine(Protocol):
     """Runs a model's graphs on arrays. Only "features" may be of the engine's own type.
 
-    detect(image: (H, W, 3) RGB bytes) gives "scores", "features", and either "quads" with one
-        feature map, or "boxes" and "masks" with each word's own features.
+    detect(image: (H, W, 4) BGRA bytes) gives "scores", "features", and either "quads" with one
+        feature map, or "boxes" and "masks" with each word's own features. Alpha is ignored; it is
+        there because 8-bit kernels take channels in fours.
     read(features, regions, strips) gives probabilities for `text.decoding`, and perhaps
         "embeddings". `runtime.outlines` says what the regions are.
     associate(queries, pool) gives (queries, pool) "logits".

@@ -1,37 +1,17 @@
 """The interface for people who want results."""
 
-from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
 
-from spotting.errors import SpottingError
 from spotting.formats.images import read_image
 from spotting.formats.video import read_frames
 from spotting.results import PhotoResult, TrackBox, VideoResult
+from spotting.runtime.engines import load_engine
 from spotting.runtime.pipeline import make_tracker, spot
 from spotting.runtime.spec import Engine
 from spotting.tracking.tracks import TrackCollector
 
 PHOTO_MODEL = "commuspotter-s"
 VIDEO_MODEL = "glotsformer-s"
-
-
-def load_plugin(group: str, name: str) -> Any:
-    """Something from the half of the package that needs Detectron2."""
-    try:
-        return entry_points(group=group)[name].load()
-    except ModuleNotFoundError as error:
-        raise SpottingError(
-            f"This needs {error.name}. In a clone of the project, `./run spotting ...` installs it."
-        ) from error
-
-
-def load_engine(model: str | Path) -> Engine:
-    if Path(model).is_dir() and model not in (PHOTO_MODEL, VIDEO_MODEL):
-        from spotting.runtime.onnx_engine import OnnxEngine  # only the engine in use is imported
-
-        return OnnxEngine(Path(model))
-    return load_plugin("spotting.engines", "detectron2")(model)
 
 
 class Spotter:

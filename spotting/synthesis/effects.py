@@ -1,4 +1,4 @@
-"""What sign makers, weather and light do to letters. Each works on bytes of ink or a float canvas."""
+"""What sign makers, weather and light do to letters, on bytes of ink or a float canvas."""
 
 import cv2
 import numpy as np

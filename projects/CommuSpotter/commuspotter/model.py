@@ -94,7 +94,7 @@ class CommuSpotter(SpotterModel):
         return SharedFeatures(pyramid, logits[1].softmax(1)), logits
 
     def detect(self, image: Tensor) -> dict[str, Tensor]:
-        shared, _ = self._share(image.permute(2, 0, 1)[None])
+        shared, _ = self._share(self.as_batch(image))
         proposals = self.proposal_generator.propose(shared.pyramid, self.min_objectness)
         boxes, scores = self.detection.detect(shared, proposals, self.spec.min_detection_score)
         boxes = with_margin(boxes)

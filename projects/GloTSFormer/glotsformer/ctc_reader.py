@@ -47,4 +47,6 @@ class CtcReader(Reader):
             log_probs, targets.classes, columns, targets.lengths, NO_CHARACTER, "none", True
         )
         counted = targets.known & (targets.lengths <= len(log_probs))
-        return (losses * counted).sum() / (targets.lengths.clamp(min=1) * counted).sum().clamp(min=1)
+        return (losses * counted).sum() / (targets.lengths.clamp(min=1) * counted).sum().clamp(
+            min=1
+        )

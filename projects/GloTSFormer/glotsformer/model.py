@@ -73,7 +73,7 @@ class GloTSFormer(SpotterModel):
         }
 
     def detect(self, image: Tensor) -> dict[str, Tensor]:
-        pyramid = self.pyramid(image.permute(2, 0, 1)[None])
+        pyramid = self.pyramid(self.as_batch(image))
         cells = self.head(pyramid)
         scores = cells.scores()[0]
         found = (scores >= self.spec.min_detection_score).nonzero()[:, 0]

@@ -1,11 +1,12 @@
-"""`spotting demo`: draws a shop front, films it, and runs the real commands on both."""
+"""Read a made-up photo and track a made-up clip."""
 
+from argparse import ArgumentParser
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from spotting.cli import commands
+from spotting.cli.commands import read, track
 from spotting.formats.images import write_image
 from spotting.formats.video import DEFAULT_RATE, Frame, write_video
 
@@ -45,14 +46,18 @@ def film(scene: np.ndarray, frames: int = _FRAMES) -> list[Frame]:
     return clip
 
 
-def demo(output: Path) -> int:
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", type=Path, default=Path("demo"), metavar="FOLDER")
+
+
+def run(output: Path) -> int:
     output.mkdir(parents=True, exist_ok=True)
     photo, clip = output / "spotting-demo.jpg", output / "spotting-demo.mp4"
     scene = shop_front()
     write_image(photo, scene)
     write_video(clip, film(scene))
     print(f"$ spotting read {photo} --draw {output}")
-    failed = commands.read([photo], None, output, None)
+    failed = read.run([photo], None, output, None)
     tracked = clip.with_suffix(".tracks.mp4")
     print(f"\n$ spotting track {clip} --draw {tracked}")
-    return commands.track(clip, None, tracked, None) or failed
+    return track.run(clip, None, tracked, None) or failed

@@ -1,24 +1,26 @@
-"""`spotting read`, `track` and `export`. Each returns its exit code."""
+"""Read the words in photos."""
 
 import json
-import sys
+from argparse import ArgumentParser
 from contextlib import ExitStack
 from pathlib import Path
 
 from spotting.cli import outputs
+from spotting.cli.outputs import report
 from spotting.errors import InputError
-from spotting.formats.drawing import draw_tracks, draw_words
-from spotting.formats.files import replacing
+from spotting.formats.drawing import draw_words
 from spotting.formats.images import list_images, read_image, write_image
-from spotting.formats.video import read_frames, write_video
-from spotting.runtime.spotter import Spotter, load_plugin
+from spotting.runtime.spotter import PHOTO_MODEL, Spotter
 
 
-def report(error: Exception) -> None:
-    print(f"spotting: {error}", file=sys.stderr)
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="IMAGE|FOLDER")
+    parser.add_argument("-o", "--output", type=Path, help="a .jsonl file, in place of printing")
+    parser.add_argument("--draw", type=Path, metavar="FOLDER", help="draw the words on each photo")
+    parser.add_argument("--model", help=f"{outputs.MODEL_HELP} (default: {PHOTO_MODEL})")
 
 
-def read(inputs: list[Path], output: Path | None, draw: Path | None, model: str | None) -> int:
+def run(inputs: list[Path], output: Path | None, draw: Path | None, model: str | None) -> int:
     images = [
         image for path in inputs for image in (list_images(path) if path.is_dir() else [path])
     ]
@@ -46,26 +48,3 @@ def read(inputs: list[Path], output: Path | None, draw: Path | None, model: str 
             if drawings:
                 write_image(drawings[index], draw_words(read_image(image), result.words))
     return int(failed)
-
-
-def track(video: Path, output: Path | None, draw: Path | None, model: str | None) -> int:
-    outputs.require_suffix(output, "-o", [".json"])
-    outputs.require_suffix(draw, "--draw", [".mp4", ".mkv", ".mov"])
-    outputs.prepare([output, draw], [video])
-    result = Spotter(model).track(video)
-    if output:
-        with replacing(output) as draft:
-            draft.write_text(json.dumps(result.to_dict()) + "\n", encoding="utf-8")
-    else:
-        for found in result.tracks:
-            print(f"{found.id}\t{found.start:.2f}\t{found.end:.2f}\t{found.text}")
-    if draw:
-        with replacing(draw) as draft:
-            write_video(draft, draw_tracks(read_frames(video), result.tracks))
-    return 0
-
-
-def export(model: str, output: Path) -> int:
-    network = load_plugin("spotting.engines", "detectron2")(model)
-    load_plugin("spotting.exporters", "onnx")(network, output)
-    return 0
