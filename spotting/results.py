@@ -1,6 +1,7 @@
 """What a `Spotter` returns. Coordinates are pixels of the picture as a viewer shows it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,14 +22,43 @@ class Word:
 
 
 @dataclass(frozen=True)
+class Line:
+    words: list[Word]
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+
+@dataclass(frozen=True)
 class PhotoResult:
     file: str | None
     width: int
     height: int
     words: list[Word]
+    # What a notebook shows the words on, when there is no file to read again.
+    image: np.ndarray | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """In reading order."""
+        from spotting.layout import group_lines  # which imports this module
+
+        return [Line(words) for words in group_lines(self.words)]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "words": [word.to_dict() for word in self.words]}
+        numbers = {word: number for number, line in enumerate(self.lines) for word in line.words}
+        return {
+            "file": self.file,
+            "width": self.width,
+            "height": self.height,
+            "text": self.text,
+            "words": [{**word.to_dict(), "line": numbers[word]} for word in self.words],
+        }
 
 
 @dataclass(frozen=True, eq=False)
