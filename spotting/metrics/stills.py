@@ -1,16 +1,24 @@
-"""Detection and end-to-end scores for photos, by the ICDAR 2015 protocol, with no lexicon."""
+"""Detection, end-to-end and word-spotting scores for photos, by the ICDAR2015 protocol."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
-import shapely
 
-from spotting.formats.labels import Label
-from spotting.geometry.overlap import intersection_areas, over_union, shapes
+from spotting.formats.labels import DONT_CARE, Label
+from spotting.metrics.overlaps import Overlap, measure_overlaps
+from spotting.metrics.texts import dictionary_word, letters_and_digits_agree, texts_agree
 from spotting.results import Word
 
-_PUNCTUATION = frozenset("!?.:,*\"()·[]/'")
+
+@dataclass(frozen=True)
+class Rules:
+    word_spotting: bool = False  # only plain words of three letters or more are cared for
+    letters_and_digits: bool = False  # other characters are ignored, on both sides
+    loose: bool = False  # either word's centre inside the other is overlap enough
+
+
+OFFICIAL = Rules()
 
 
 @dataclass(frozen=True)
@@ -21,42 +29,62 @@ class Counts:
     read: int = 0
 
     def __add__(self, other: "Counts") -> "Counts":
-        return Counts(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Counts(*map(sum, zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
-def texts_agree(truth: str, prediction: str) -> bool:
-    """Case is ignored, and a prediction may lack one punctuation mark at either end."""
-    truth, prediction = truth.upper(), prediction.upper()
-    starts = {0, int(truth[:1] in _PUNCTUATION)}
-    ends = {len(truth), len(truth) - (truth[-1:] in _PUNCTUATION)}
-    return any(prediction == truth[start:end] for start in starts for end in ends)
+def overlaps_of(photos: Iterable[tuple[Sequence[Label], Sequence[Word]]]) -> list[Overlap]:
+    return measure_overlaps(
+        ([label.polygon for label in labels], [word.polygon for word in words])
+        for labels, words in photos
+    )
 
 
-def count_matches(labels: Sequence[Label], words: Sequence[Word]) -> Counts:
-    """Each label, in order, takes the first free prediction with IoU over 0.5."""
-    truth = shapes([label.polygon for label in labels])
-    predicted = shapes([word.polygon for word in words])
-    shared, areas = intersection_areas(truth, predicted), shapely.area(predicted)
-    cared_for = np.array([label.cared_for for label in labels], bool)
-    free = ~(shared[~cared_for] > 0.5 * areas).any(0)
-    overlapping = over_union(shared, shapely.area(truth)[:, None], areas) > 0.5
-    predictions, found, read = int(free.sum()), 0, 0
-    for row in np.flatnonzero(cared_for).tolist():
-        for match in np.flatnonzero(overlapping[row] & free)[:1].tolist():
-            free[match] = False
-            found += 1
-            read += texts_agree(labels[row].text, words[match].text)
-    return Counts(int(cared_for.sum()), predictions, found, read)
+def count_matches(
+    labels: Sequence[Label], words: Sequence[Word], rules: Rules = OFFICIAL
+) -> Counts:
+    """For one photo, with its words best first."""
+    [overlap] = overlaps_of([(labels, words)])
+    return match(overlap, [label.text for label in labels], [word.text for word in words], rules)
+
+
+def match(
+    overlap: Overlap, truth: Sequence[str], readings: Sequence[str | None], rules: Rules
+) -> Counts:
+    """Each label, in order, takes the first free prediction with IoU over 0.5, however that was
+    read. A reading of None is a prediction that a lexicon has deleted."""
+    if rules.word_spotting:
+        truth = [dictionary_word(text) for text in truth]
+    agree = letters_and_digits_agree if rules.letters_and_digits else texts_agree
+    cared_for = np.array([text != DONT_CARE for text in truth], bool)
+    counted = overlap.counted(cared_for) & np.array([text is not None for text in readings], bool)
+    close = overlap.iou > 0.5
+    if rules.loose:
+        close |= overlap.centred
+    candidates = [
+        (row, column, agree(truth[row], readings[column] or ""))
+        for row, column in np.argwhere(close & cared_for[:, None] & counted).tolist()
+    ]
+    if rules.loose:  # a word is then close to its neighbours too, and must not use them up
+        candidates.sort(key=lambda candidate: not candidate[2])
+    rows, columns, read = set(), set(), 0
+    for row, column, right in candidates:
+        if row not in rows and column not in columns:
+            rows.add(row)
+            columns.add(column)
+            read += right
+    return Counts(int(cared_for.sum()), int(counted.sum()), len(rows), read)
+
+
+def rates(precise: float, predictions: int, recalled: float, words: int) -> dict[str, float]:
+    """Precision, recall and F, in percent, from the credit that each side has earned."""
+    precision, recall = 100 * precise / max(predictions, 1), 100 * recalled / max(words, 1)
+    harmonic_mean = 2 * precision * recall / (precision + recall or 1)
+    return {"precision": precision, "recall": recall, "F": harmonic_mean}
 
 
 def summarise(per_photo: Iterable[Counts]) -> dict[str, dict[str, float]]:
-    """Precision, recall and F, in percent."""
     total = sum(per_photo, Counts())
     return {
-        task: {
-            "precision": 100 * right / max(total.predictions, 1),
-            "recall": 100 * right / max(total.words, 1),
-            "F": 200 * right / max(total.predictions + total.words, 1),
-        }
+        task: rates(right, total.predictions, right, total.words)
         for task, right in (("detection", total.found), ("end_to_end", total.read))
     }
