@@ -1,6 +1,7 @@
 """Detectron2's config with this package's keys, and those of each installed project."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -9,10 +10,12 @@ from detectron2.config import CfgNode, get_cfg
 from detectron2.utils.file_io import PathManager
 from yaml import YAMLError
 
-import spotting.data
-import spotting.modeling  # noqa: F401  (both fill Detectron2's registries)
+import spotting.modeling  # noqa: F401  (fills Detectron2's registries)
+from spotting.data.config import add_data_config, register_from_config
 from spotting.errors import SpottingError
+from spotting.evaluation.config import add_evaluation_config
 from spotting.text.alphabet import LATIN
+from spotting.tracking.settings import TrackerSettings
 
 
 def add_spotting_config(cfg: CfgNode) -> None:
@@ -49,17 +52,16 @@ def add_spotting_config(cfg: CfgNode) -> None:
     cfg.MODEL.WORDS.MIN_DETECTION_SCORE = 0.3
     cfg.MODEL.WORDS.READING_WEIGHT = 0.2
     cfg.MODEL.WORDS.MIN_SCORE = 0.5
+    cfg.MODEL.WORDS.CALIBRATION = []
 
-    # See `tracking.tracker.TrackerSettings`.
-    cfg.MODEL.TRACKER = CfgNode()
-    cfg.MODEL.TRACKER.WINDOW = 8
-    cfg.MODEL.TRACKER.ALPHA = 1.0
-    cfg.MODEL.TRACKER.MIN_SCORE = 0.2
+    # `tracking/settings.py` explains these.
+    cfg.MODEL.TRACKER = CfgNode({k.upper(): v for k, v in asdict(TrackerSettings()).items()})
 
     # See `geometry.scales.ScalePlan`.
     cfg.INPUT.SCALES = CfgNode()
     cfg.INPUT.SCALES.LONG_SIDE = 1280
     cfg.INPUT.SCALES.MAX_ZOOM = 1.5
+    cfg.INPUT.SCALES.MAX_PIXELS = 0
     cfg.INPUT.SCALES.STEP = 2.5
     cfg.INPUT.SCALES.LARGEST_WORD = 0
     cfg.INPUT.SCALES.SMALLEST_WORD = 0
@@ -72,9 +74,6 @@ def add_spotting_config(cfg: CfgNode) -> None:
     cfg.INPUT.CLIP_SPAN = 32
     # Strips of one width that go through the encoder together; fewer when they are wide.
     cfg.INPUT.STRIP_GROUP = 48
-
-    # Decoded training photos that each loading process may keep.
-    cfg.DATALOADER.CACHE_MB = 0
 
     cfg.SYNTHESIS = CfgNode()
     # The share of training samples that are drawn rather than photographed.
@@ -92,8 +91,9 @@ def add_spotting_config(cfg: CfgNode) -> None:
 
     # Steps between training samples in TensorBoard; 0 for none.
     cfg.VIS_PERIOD = 500
-    # model_best.pth has the best mean of the scores whose names hold this, over DATASETS.TEST.
-    cfg.TEST.BEST_SCORE = "end_to_end/F"
+
+    add_data_config(cfg)
+    add_evaluation_config(cfg)
 
 
 def load_config(path: str | Path, overrides: Sequence[object] = ()) -> CfgNode:
@@ -108,4 +108,5 @@ def load_config(path: str | Path, overrides: Sequence[object] = ()) -> CfgNode:
         cfg.merge_from_list(list(overrides))
     except (AssertionError, AttributeError, KeyError, ValueError, YAMLError) as error:
         raise SpottingError(f"Can't use the config {path}: {error}") from error
+    register_from_config(cfg)
     return cfg

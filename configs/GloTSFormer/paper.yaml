@@ -8,6 +8,15 @@ MODEL:
     IN_FEATURES: [res3, res4, res5]
   READING:
     READERS: [CtcReader]
+  TRACKER:  # without our additions
+    MOTION: false
+    WEAK_SCORE: 0.0
+    MAX_GAP: 0.0
+    MEMORY: 0.0
+    CUTS: false
+    TEXT_CHANGES: false
+    MIN_EVIDENCE: 0.0
+    WHOLE_TRACK: false
 INPUT:
   CLIP_LENGTH: 16
 SOLVER:

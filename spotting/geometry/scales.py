@@ -19,10 +19,12 @@ class ScalePlan:
     step: float
     largest_word: int  # 0 for no limit, and so a single scale
     smallest_word: int  # a shrunken copy leaves shorter words to the one before it
+    max_pixels: int = 0  # a photo that is larger than `long_side` keeps up to this many
 
     def zooms(self, height: int, width: int) -> list[float]:
         side = max(height, width)
-        zooms = [min(self.long_side / side, self.max_zoom)]
+        for_small_print = min(1, (self.max_pixels / (height * width)) ** 0.5)
+        zooms = [max(min(self.long_side / side, self.max_zoom), for_small_print)]
         while self.largest_word and side * zooms[-1] > self.largest_word:
             zooms.append(zooms[-1] / self.step)
         return zooms

@@ -4,7 +4,7 @@ from detectron2.config import CfgNode
 
 from spotting.geometry.scales import ScalePlan
 from spotting.runtime.spec import ModelSpec, Outline
-from spotting.tracking.tracker import TrackerSettings
+from spotting.tracking.settings import TrackerSettings
 
 
 def _keywords(node: CfgNode) -> dict:

@@ -92,6 +92,9 @@ class SpotterModel(TextModel):
         outputs = getattr(self, graph)(**tensors)
         return {k: v if k == "features" else v.float().cpu().numpy() for k, v in outputs.items()}
 
+    def for_batches(self) -> tuple["SpotterModel", int]:
+        return self, 1
+
     def predict(self, inputs: dict[str, Any]) -> dict[str, Any]:
         image = _pixels(inputs["image"])
         spots = spot(image, self)

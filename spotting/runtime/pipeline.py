@@ -1,83 +1,36 @@
 """From a picture to its words. Both engines, and so every interface, go through here."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
 from spotting.geometry import ribbons
-from spotting.geometry.overlap import find_leaders, over_smaller
-from spotting.geometry.scales import resize
+from spotting.geometry.scales import ScalePlan, resize
 from spotting.geometry.strips import StripCutter, strip_widths
-from spotting.results import Word
 from spotting.runtime.outlines import OUTLINES, MaskOutlines, QuadOutlines
-from spotting.runtime.spec import EMBEDDING_SIZE, SIZE_MULTIPLE, Engine, ModelSpec
+from spotting.runtime.spec import SIZE_MULTIPLE, Engine
+from spotting.runtime.words import Candidate, choose_words
 from spotting.text.alphabet import Alphabet
-from spotting.text.decoding import Reading, decode
-from spotting.tracking.tracker import Tracker
+from spotting.text.decoding import decode
+from spotting.tracking.spots import Spots
 
 _WORDS_AT_ONCE = 64
-_SAME_PLACE = 0.55  # of the smaller word's area
 
 
-@dataclass(frozen=True)
-class Spots:
-    """A picture's words, best first."""
-
-    polygons: np.ndarray  # (N, K, 2) ribbons
-    scores: np.ndarray
-    readings: list[Reading]
-    embeddings: np.ndarray | None  # (N, EMBEDDING_SIZE), from a model that associates
-
-    def words(self) -> list[Word]:
-        texts = (reading.text for reading in self.readings)
-        return list(map(Word, texts, self.scores.tolist(), self.polygons))
+def spot(image: np.ndarray, engine: Engine, characters: str | None = None) -> Spots:
+    """`image` is (H, W, 3) BGR bytes. With `characters`, no others are read."""
+    candidates = find_candidates(image, engine, engine.spec.scales, characters)
+    return choose_words(candidates, engine.spec, image.shape[1::-1])
 
 
-@dataclass(frozen=True)
-class Candidate:
-    polygon: np.ndarray
-    detection_score: float
-    reading: Reading
-    embedding: np.ndarray | None
-
-
-def spot(image: np.ndarray, engine: Engine) -> Spots:
-    """`image` is (H, W, 3) BGR bytes."""
-    return choose_words(find_candidates(image, engine), engine.spec, image.shape[1::-1])
-
-
-def choose_words(candidates: Iterable[Candidate], spec: ModelSpec, size: Sequence[int]) -> Spots:
-    """Scores the candidates, and keeps one good one for each place in a (width, height) picture."""
-    words = [word for word in candidates if word.reading.text]
-    polygons = np.array([word.polygon for word in words], np.float32)
-    polygons = polygons.reshape(-1, OUTLINES[spec.outline].points, 2)
-    scores = np.array([word.detection_score for word in words]) ** (1 - spec.reading_weight)
-    scores *= np.array([word.reading.confidence for word in words]) ** spec.reading_weight
-
-    kept = np.flatnonzero(scores >= spec.min_score)
-    # A piece of a word often reads well too, so the longer reading gets a little favour.
-    priority = scores[kept] * np.array([len(words[i].reading.text) for i in kept]) ** 0.25
-    kept = kept[np.unique(find_leaders(polygons[kept], priority, over_smaller, _SAME_PLACE))]
-    kept = kept[np.argsort(-scores[kept], kind="stable")]
-    embeddings = None
-    if spec.associates:
-        embeddings = np.array([words[i].embedding for i in kept], np.float32)
-        embeddings = embeddings.reshape(-1, EMBEDDING_SIZE)
-    return Spots(
-        polygons[kept].clip(0, np.array(size, np.float32)),
-        scores[kept].astype(np.float32),
-        [words[i].reading for i in kept],
-        embeddings,
-    )
-
-
-def find_candidates(image: np.ndarray, engine: Engine) -> Iterator[Candidate]:
+def find_candidates(
+    image: np.ndarray, engine: Engine, scales: ScalePlan, characters: str | None = None
+) -> Iterator[Candidate]:
     """Every detection at every scale, read. A word may be among them more than once."""
     spec = engine.spec
     cutter = StripCutter(image) if spec.reads_strips else None
-    zooms = spec.scales.zooms(*image.shape[:2])
+    zooms = scales.zooms(*image.shape[:2])
     scaled = image
     for zoom in zooms:
         height, width = (max(1, round(side * zoom)) for side in image.shape[:2])
@@ -88,10 +41,10 @@ def find_candidates(image: np.ndarray, engine: Engine) -> Iterator[Candidate]:
             cv2.BORDER_CONSTANT,
         )
         found = OUTLINES[spec.outline](engine.run("detect", image=padded), spec.min_detection_score)
-        wanted = spec.scales.in_range(found.polygons, zoom == zooms[0], zoom == zooms[-1])
+        wanted = scales.in_range(found.polygons, zoom == zooms[0], zoom == zooms[-1])
         wanted &= np.minimum(*ribbons.measure(found.polygons)) >= 2
         to_image = np.array([image.shape[1] / width, image.shape[0] / height], np.float32)
-        yield from _read(engine, found, np.flatnonzero(wanted), cutter, to_image)
+        yield from _read(engine, found, np.flatnonzero(wanted), cutter, to_image, characters)
 
 
 def _read(
@@ -100,6 +53,7 @@ def _read(
     words: np.ndarray,
     cutter: StripCutter | None,
     to_image: np.ndarray,
+    characters: str | None,
 ) -> list[Candidate]:
     """Reads each word in every direction that it might run, and keeps the surest."""
     tries = [
@@ -118,7 +72,9 @@ def _read(
             inputs["strips"] = cutter.cut(outlines[batch] * to_image, width)
         outputs = engine.run("read", **inputs)
         embeddings = outputs.get("embeddings", [None] * len(batch))
-        for i, reading, embedding in zip(batch, decode(outputs, alphabet), embeddings, strict=True):
+        for i, reading, embedding in zip(
+            batch, decode(outputs, alphabet, characters), embeddings, strict=True
+        ):
             word = owners[i]
             if word not in best or reading.merit > best[word].reading.merit:
                 best[word] = Candidate(
@@ -132,10 +88,3 @@ def _batches(widths: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         members = np.flatnonzero(widths == width)
         for start in range(0, len(members), _WORDS_AT_ONCE):
             yield int(width), members[start : start + _WORDS_AT_ONCE]
-
-
-def make_tracker(engine: Engine) -> Tracker:
-    def associate(queries: np.ndarray, pool: np.ndarray) -> np.ndarray:
-        return engine.run("associate", queries=queries, pool=pool)["logits"]
-
-    return Tracker(engine.spec.tracker, associate if engine.spec.associates else None)

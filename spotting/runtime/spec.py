@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from spotting.geometry.scales import ScalePlan
-from spotting.tracking.tracker import TrackerSettings
+from spotting.tracking.settings import TrackerSettings
 
 SIZE_MULTIPLE = 32  # of the images that `detect` takes
 EMBEDDING_SIZE = 128
@@ -21,8 +21,11 @@ class ModelSpec:
     scales: ScalePlan
     tracker: TrackerSettings
     min_detection_score: float  # below this a detection isn't read
-    reading_weight: float  # the share of a word's log score that comes from its reading
-    min_score: float
+    reading_weight: float  # the share of a word's log strength that comes from its reading
+    min_score: float  # the least strength of a word that is reported
+    # Turns detection and reading confidence into the chance that a word is right: see `words.py`.
+    # Without it, a word's score is its strength.
+    calibration: list[float]
 
 
 class Engine(Protocol):
@@ -39,3 +42,6 @@ class Engine(Protocol):
     spec: ModelSpec
 
     def run(self, graph: str, **inputs: Any) -> dict[str, Any]: ...
+
+    def for_batches(self) -> tuple["Engine", int]:
+        """An engine for many pictures, and how many threads should call it at once."""

@@ -1,14 +1,23 @@
 """The interface for people who want results."""
 
+import os
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
-from spotting.formats.images import read_image
-from spotting.formats.video import read_frames
-from spotting.results import PhotoResult, TrackBox, VideoResult
+from spotting.errors import InputError, SpottingError
+from spotting.formats.images import ImageSource, load_image
+from spotting.formats.video import Frame, read_frames
+from spotting.layout import reading_order
+from spotting.results import PhotoResult, Track, VideoResult, Word
+from spotting.runtime import video as videos
 from spotting.runtime.engines import load_engine
-from spotting.runtime.pipeline import make_tracker, spot
+from spotting.runtime.pipeline import spot
 from spotting.runtime.spec import Engine
-from spotting.tracking.tracks import TrackCollector
+from spotting.runtime.workers import map_in_order
+from spotting.text.alphabet import Alphabet
+from spotting.text.decoding import Reading
 
 PHOTO_MODEL = "commuspotter-s"
 VIDEO_MODEL = "glotsformer-s"
@@ -16,33 +25,79 @@ VIDEO_MODEL = "glotsformer-s"
 
 class Spotter:
     """`model` is a shipped model's name, an exported folder, a YAML config or a checkpoint.
-    Without one, photos and video each get the shipped model that was made for them."""
+    Without one, photos and video each get the shipped model that was made for them.
 
-    def __init__(self, model: str | Path | None = None) -> None:
-        self._chosen = None if model is None else load_engine(model)
-        self._defaults: dict[str, Engine] = {}
+    A word that is near one in `lexicon`, a file or a list of words, takes its spelling. With
+    `characters`, no others are read.
+    """
 
-    def _engine(self, default: str) -> Engine:
-        if self._chosen is None and default not in self._defaults:
-            self._defaults[default] = load_engine(default)
-        return self._chosen or self._defaults[default]
+    def __init__(
+        self,
+        model: str | Path | None = None,
+        *,
+        lexicon: str | Path | Iterable[str] | None = None,
+        characters: str | None = None,
+    ) -> None:
+        self._characters = characters and unicodedata.normalize("NFC", characters)
+        self._lexicon = None
+        if lexicon is not None:
+            from spotting.text.lexicon import Lexicon  # not needed at most start-ups
 
-    def read(self, image: str | Path) -> PhotoResult:
-        """The words of an image file, best first."""
-        pixels = read_image(Path(image))
-        words = spot(pixels, self._engine(PHOTO_MODEL)).words()
-        return PhotoResult(str(image), pixels.shape[1], pixels.shape[0], words)
+            is_file = isinstance(lexicon, str | Path)
+            self._lexicon = Lexicon.from_file(Path(lexicon)) if is_file else Lexicon(lexicon)  # type: ignore[arg-type]
+        self._photo_engine = load_engine(PHOTO_MODEL if model is None else model)
+        self._video_engine = load_engine(VIDEO_MODEL) if model is None else self._photo_engine
+        if self._characters == "":
+            raise SpottingError("The list of allowed characters is empty.")
+        unknown = set(self._characters or "") - {" ", *self._photo_engine.spec.alphabet}
+        if unknown:
+            raise SpottingError(f"The model can't read {''.join(sorted(unknown))!r}.")
 
-    def track(self, video: str | Path) -> VideoResult:
+    def read(self, image: ImageSource) -> PhotoResult:
+        """The words of a path, a file's bytes, a PIL image or an array, in reading order."""
+        return self._read(image, self._photo_engine)
+
+    def read_all(self, images: Iterable[ImageSource]) -> Iterator[PhotoResult | InputError]:
+        """In order, with a photo on each core. One that can't be read gives its error instead."""
+        if isinstance(images, str | bytes | os.PathLike):
+            raise SpottingError("read_all takes a list of images. For one, call read.")
+        images = iter(images)
+        first = list(islice(images, 2))
+        engine, workers = self._photo_engine, 1
+        if len(first) > 1:
+            engine, workers = engine.for_batches()
+
+        def attempt(image: ImageSource) -> PhotoResult | InputError:
+            try:
+                return self._read(image, engine)
+            except InputError as error:
+                return error
+
+        return map_in_order(attempt, chain(first, images), workers)
+
+    def track(self, video: str | Path, every_frame: bool = False) -> VideoResult:
         """The tracks of a video file or a folder of frames, in order of appearance."""
         frames = read_frames(Path(video))
-        engine = self._engine(VIDEO_MODEL)
-        tracker, collector = make_tracker(engine), TrackCollector()
-        height = width = 0
-        for frame in frames:
-            height, width = frame.image.shape[:2]
-            spots = spot(frame.image, engine)
-            ids = tracker.update(spots.polygons, spots.embeddings)
-            for track_id, word in zip(ids.tolist(), spots.words(), strict=True):
-                collector.add(track_id, word, TrackBox(frame.index, frame.time, word.polygon))
-        return VideoResult(str(video), width, height, collector.tracks())
+        first = next(frames)
+        tracks = self.follow(chain([first], frames), every_frame)
+        in_order = sorted(tracks, key=lambda track: (track.boxes[0].frame, track.id))
+        return VideoResult(str(video), first.image.shape[1], first.image.shape[0], in_order)
+
+    def follow(self, frames: Iterable[Frame], every_frame: bool = False) -> Iterator[Track]:
+        """Hands out each track when it ends, so a stream of any length takes bounded memory."""
+        engine = self._video_engine
+        return videos.follow(frames, engine, every_frame, self._characters, self._speller(engine))
+
+    def _read(self, image: ImageSource, engine: Engine) -> PhotoResult:
+        pixels = load_image(image)
+        spots = spot(pixels, engine, self._characters)
+        texts = map(self._speller(engine), spots.readings)
+        words = reading_order(list(map(Word, texts, spots.scores.tolist(), spots.polygons)))
+        name = os.fspath(image) if isinstance(image, str | os.PathLike) else None
+        return PhotoResult(name, pixels.shape[1], pixels.shape[0], words)
+
+    def _speller(self, engine: Engine) -> Callable[[Reading], str]:
+        if (lexicon := self._lexicon) is None:
+            return lambda reading: reading.text
+        alphabet = Alphabet(engine.spec.alphabet)
+        return lambda word: lexicon.correct(word.text, word.char_probs, alphabet) or word.text

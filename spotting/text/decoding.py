@@ -50,8 +50,17 @@ def decode_sequence(probs: np.ndarray, alphabet: Alphabet) -> Reading:
 DECODERS = {"column_probs": decode_columns, "sequence_probs": decode_sequence}
 
 
-def decode(outputs: dict[str, np.ndarray], alphabet: Alphabet) -> list[Reading]:
-    """Each word's most confident reading among the (words, ..., classes) outputs of a model."""
+def decode(
+    outputs: dict[str, np.ndarray], alphabet: Alphabet, characters: str | None = None
+) -> list[Reading]:
+    """Each word's most confident reading among the (words, ..., classes) outputs of a model.
+
+    Characters outside `characters` lose their probability. Nothing else gains it, so a word that
+    has to be forced into the list is read with little confidence.
+    """
+    if characters is not None:
+        allowed = np.array([True, *(c in characters for c in alphabet.characters)])
+        outputs = {name: outputs[name] * allowed for name in DECODERS if name in outputs}
     alternatives = [
         [decoder(probs, alphabet) for probs in outputs[name]]
         for name, decoder in DECODERS.items()

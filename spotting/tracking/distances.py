@@ -1,7 +1,13 @@
-"""GloTSFormer's score for position and shape, Eq. 6-8."""
+"""Scores for position and shape: GloTSFormer's Eq. 6-8, and the rivals in its Table 5."""
+
+from functools import partial
 
 import cv2
 import numpy as np
+import shapely
+
+from spotting.geometry.overlap import intersection_areas, over_union, shapes
+from spotting.geometry.ribbons import bounds
 
 
 def gaussians(polygons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -25,3 +31,25 @@ def wasserstein_scores(first: np.ndarray, second: np.ndarray, alpha: float) -> n
     traces = np.add.outer(np.einsum("aii->a", covs_a), np.einsum("bii->b", covs_b))
     squared = np.square(means_a[:, None] - means_b).sum(2) + traces - 2 * trace_of_root
     return 1 - alpha * np.sqrt(np.maximum(squared, 0)) / trace_of_product**0.25
+
+
+def iou_scores(first: np.ndarray, second: np.ndarray, alpha: float) -> np.ndarray:
+    a, b = shapes(first), shapes(second)
+    return over_union(intersection_areas(a, b), shapely.area(a)[:, None], shapely.area(b))
+
+
+def norm_scores(first: np.ndarray, second: np.ndarray, alpha: float, order: int) -> np.ndarray:
+    """Eq. 8's form, for the distance between upright boxes' edges over their mean diagonal."""
+    a, b = bounds(first), bounds(second)
+    distances = np.linalg.norm(a[:, None] - b, order, 2) / 2 ** (1 / order)
+    radii = (np.linalg.norm(box[:, 2:] - box[:, :2], axis=1) / 2 for box in (a, b))
+    return 1 - alpha * distances / np.sqrt(np.outer(*radii) + 1e-6)
+
+
+POSITION_SCORES = {
+    "wasserstein": wasserstein_scores,
+    "iou": iou_scores,
+    "l1": partial(norm_scores, order=1),
+    "l2": partial(norm_scores, order=2),
+    "none": lambda first, second, alpha: np.zeros((len(first), len(second))),
+}

@@ -1,0 +1,62 @@
+"""Choosing a picture's words from all that was detected and read in it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from spotting.geometry.overlap import find_leaders, over_smaller
+from spotting.runtime.outlines import OUTLINES
+from spotting.runtime.spec import EMBEDDING_SIZE, ModelSpec
+from spotting.text.decoding import Reading
+from spotting.tracking.spots import Spots
+
+_SAME_PLACE = 0.55  # of the smaller word's area
+
+
+@dataclass(frozen=True)
+class Candidate:
+    polygon: np.ndarray
+    detection_score: float
+    reading: Reading
+    embedding: np.ndarray | None
+
+
+def calibration_terms(detection: np.ndarray, reading: np.ndarray) -> np.ndarray:
+    """(N, 3). The log odds that a word is right are these, weighted by `ModelSpec.calibration`."""
+    chances = np.column_stack([detection, reading]).clip(1e-3, 1 - 1e-3)
+    return np.column_stack([np.log(chances / (1 - chances)), np.ones(len(chances))])
+
+
+def choose_words(
+    candidates: Iterable[Candidate], spec: ModelSpec, size: Sequence[int], weak_score: float = 0
+) -> Spots:
+    """Keeps one good candidate for each place in a (width, height) picture. With `weak_score`,
+    places that have no good one may keep a weak one."""
+    words = [word for word in candidates if word.reading.text]
+    polygons = np.array([word.polygon for word in words], np.float32)
+    polygons = polygons.reshape(-1, OUTLINES[spec.outline].points, 2)
+    detection = np.array([word.detection_score for word in words])
+    reading = np.array([word.reading.confidence for word in words])
+    scores = strengths = detection ** (1 - spec.reading_weight) * reading**spec.reading_weight
+    if spec.calibration:
+        scores = 1 / (1 + np.exp(-calibration_terms(detection, reading) @ spec.calibration))
+
+    strong = strengths >= spec.min_score
+    kept = np.flatnonzero(strong | (strengths >= (weak_score or np.inf)))
+    # A piece of a word often reads well too, so the longer reading gets a little favour.
+    priority = strengths[kept] * np.array([len(words[i].reading.text) for i in kept]) ** 0.25
+    priority += 10 * strong[kept]
+    kept = kept[np.unique(find_leaders(polygons[kept], priority, over_smaller, _SAME_PLACE))]
+    kept = kept[np.argsort(-scores[kept], kind="stable")]
+    embeddings = None
+    if spec.associates:
+        embeddings = np.array([words[i].embedding for i in kept], np.float32)
+        embeddings = embeddings.reshape(-1, EMBEDDING_SIZE)
+    return Spots(
+        polygons=polygons[kept].clip(0, np.array(size, np.float32)),
+        scores=scores[kept].astype(np.float32),
+        margins=(strengths[kept] - spec.min_score).astype(np.float32),
+        readings=[words[i].reading for i in kept],
+        embeddings=embeddings,
+    )

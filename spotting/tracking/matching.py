@@ -1,0 +1,86 @@
+"""Which track each word of a frame continues."""
+
+import numpy as np
+
+from spotting.tracking.distances import POSITION_SCORES
+from spotting.tracking.pool import Associate, Pool
+from spotting.tracking.reading import is_other_text
+from spotting.tracking.settings import TrackerSettings
+from spotting.tracking.spots import Spots
+from spotting.tracking.tracks import LiveTrack
+
+K = dict(far=-1.0, both=0.5, lost=0.0)
+
+
+def assign(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The Hungarian assignment's rows and columns, without pairs that gain nothing."""
+    wanted = gains > 0
+    if wanted.sum(0).max(initial=0) <= 1 and wanted.sum(1).max(initial=0) <= 1:
+        return wanted.nonzero()  # type: ignore[return-value]
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    rows, columns = linear_sum_assignment(gains.clip(0), maximize=True)
+    accepted = wanted[rows, columns]
+    return rows[accepted], columns[accepted]
+
+
+class Matcher:
+    def __init__(self, settings: TrackerSettings, associate: Associate | None) -> None:
+        self._settings = settings
+        self._associate = associate if settings.appearance else None
+        self.forget()
+
+    def forget(self) -> None:
+        self._pool = Pool(self._settings.window, self._associate) if self._associate else None
+
+    def remember(self, spots: Spots, ids: np.ndarray) -> None:
+        if self._pool and spots.embeddings is not None:
+            self._pool.add(ids[ids > 0], spots.embeddings[ids > 0])
+
+    def match(
+        self, spots: Spots, tracks: list[LiveTrack]
+    ) -> tuple[list[LiveTrack | None], list[LiveTrack]]:
+        """Each word's track, if any, and the tracks whose place now shows other text."""
+        matches: list[LiveTrack | None] = [None] * len(spots.polygons)
+        if not matches or not tracks:
+            return matches, []
+        settings = self._settings
+        position, appearance = self._position(spots, tracks), self._appearance(spots, tracks)
+        scores = np.maximum(position, appearance)
+        if settings.motion:  # then position is good enough to overrule a lookalike
+            scores += K["both"] * np.minimum(position, appearance).clip(0)
+            scores[(position < K["far"]) & [track.followed for track in tracks]] = 0
+        # Measured from the threshold, a pair that will be refused can't displace a good one.
+        gains = scores - settings.min_score
+        replaced = []
+        if settings.text_changes:
+            for word, track in np.argwhere(gains > 0).tolist():
+                if is_other_text(tracks[track].surest, spots.readings[word]):
+                    gains[word, track] = 0
+                    replaced += [tracks[track]] if position[word, track] > 0.5 else []
+        strong = spots.margins[:, None] >= 0
+        for allowed in (strong, ~strong & (position > settings.min_score)):
+            words, columns = assign(gains * allowed)
+            gains[:, columns] = 0
+            for word, column in zip(words.tolist(), columns.tolist(), strict=True):
+                matches[word] = tracks[column]
+        return matches, replaced
+
+    def _position(self, spots: Spots, tracks: list[LiveTrack]) -> np.ndarray:
+        settings = self._settings
+        expected = np.array([track.polygon for track in tracks])
+        scores = POSITION_SCORES[settings.distance](spots.polygons, expected, settings.alpha)
+        if not settings.motion:  # the paper compares with the previous frame alone
+            scores[:, [track.misses > 0 for track in tracks]] = 0
+        return scores
+
+    def _appearance(self, spots: Spots, tracks: list[LiveTrack]) -> np.ndarray:
+        if not self._pool or spots.embeddings is None:
+            return np.zeros((len(spots.polygons), len(tracks)))
+        remembered = {
+            track.id: track.last.embedding
+            for track in tracks
+            if track.misses >= self._settings.window and track.last.embedding is not None
+        }
+        ids = np.array([track.id for track in tracks])
+        return self._pool.scores(spots.embeddings, ids, remembered)

@@ -1,0 +1,59 @@
+"""A track's text, from the readings of its frames."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from spotting.text.alphabet import Alphabet
+from spotting.text.decoding import Reading
+
+_SURE = 0.8
+_SURE_OF_DIGITS = 0.95
+K = dict(conf=1.0, length=1.0, floor=0.02)
+
+
+class PlainVote:
+    def __init__(self, alphabet: Alphabet) -> None:
+        self._votes: dict[str, list[Reading]] = defaultdict(list)
+
+    def add(self, reading: Reading, quality: float) -> None:
+        votes = self._votes[reading.text]
+        votes.append(votes[0] if votes else reading)
+
+    def result(self) -> Reading:
+        return max(self._votes.values(), key=len)[0]
+
+
+class PooledProbabilities:
+    """Readings of one length are averaged character by character, and the heaviest length wins."""
+
+    def __init__(self, alphabet: Alphabet) -> None:
+        self._alphabet = alphabet
+        self._weights: dict[int, float] = defaultdict(float)
+        self._sums: dict[int, np.ndarray] = {}
+
+    def add(self, reading: Reading, quality: float) -> None:
+        length = len(reading.text)
+        # A word that is partly hidden reads well, but short.
+        weight = quality * (reading.confidence + K["floor"]) ** K["conf"] * length ** K["length"]
+        self._weights[length] += weight
+        self._sums[length] = self._sums.get(length, 0) + weight * reading.char_probs
+
+    def result(self) -> Reading:
+        length = max(self._weights, key=self._weights.__getitem__)
+        probs = self._sums[length] / self._weights[length]
+        text = self._alphabet.decode(probs[:, 1:].argmax(1) + 1)
+        return Reading(text, float(probs.max(1).prod()), probs)
+
+
+def is_other_text(before: Reading, after: Reading) -> bool:
+    """Whether the text has changed, rather than been misread or partly hidden."""
+    confidence = min(before.confidence, after.confidence)
+    old, new = before.text.casefold(), after.text.casefold()
+    if confidence < _SURE or old == new:
+        return False
+    if re.sub(r"\d", "0", old) == re.sub(r"\d", "0", new):  # a clock, a counter or a score
+        return confidence >= _SURE_OF_DIGITS
+    return old not in new and new not in old and Levenshtein.normalized_similarity(old, new) < 0.5

@@ -1,0 +1,21 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from spotting.results import Word
+from spotting.text.decoding import Reading
+
+
+@dataclass(frozen=True)
+class Spots:
+    """A picture's words, best first."""
+
+    polygons: np.ndarray  # (N, K, 2) ribbons
+    scores: np.ndarray
+    margins: np.ndarray  # strength less the model's threshold, so negative for a weak word
+    readings: list[Reading]
+    embeddings: np.ndarray | None  # (N, size), from a model that associates
+
+    def words(self) -> list[Word]:
+        texts = (reading.text for reading in self.readings)
+        return list(map(Word, texts, self.scores.tolist(), self.polygons))
