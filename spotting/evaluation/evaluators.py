@@ -1,11 +1,27 @@
+"""Evaluators for photos. Predictions are gathered and scored on the first process."""
+
+import json
 from collections import OrderedDict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from detectron2.evaluation import DatasetEvaluator
 from detectron2.utils import comm
 
-from spotting.metrics.stills import count_matches, summarise, texts_agree
-from spotting.results import Word
+from spotting.evaluation.plan import Plan
+from spotting.formats.coco_results import write_coco_results
+from spotting.formats.files import replacing
+from spotting.formats.json_results import write_json
+from spotting.formats.labels import Label
+from spotting.formats.photo_results import WeighedWord, best_first
+from spotting.formats.submissions import write_photo_submission
+from spotting.metrics.protocols import PHOTO_PROTOCOLS, READING_PROTOCOLS, score_photos
+from spotting.metrics.texts import texts_agree
+from spotting.results import PhotoResult, Word
+from spotting.text.alphabet import Alphabet
+from spotting.text.lexicon_distance import chances_of
 
 Scores = dict[str, dict[str, float]]
 
@@ -33,16 +49,86 @@ class _PerPhotoEvaluator(DatasetEvaluator):
         raise NotImplementedError
 
 
+@dataclass(frozen=True)
+class _Photo:
+    labels: list[Label]
+    result: PhotoResult
+    coco_id: Any
+
+
 class SpottingEvaluator(_PerPhotoEvaluator):
-    """Detection and end-to-end precision, recall and F."""
+    """Scores under each protocol's name, such as "end_to_end", and again with each lexicon, such
+    as "end_to_end_strong". The model's `alphabet` is for weighted lexicons."""
 
-    def _tally(self, record: dict[str, Any], output: dict[str, Any]) -> Any:
+    def __init__(self, plan: Plan | None = None, alphabet: Alphabet | None = None) -> None:
+        super().__init__()
+        self._plan = plan or Plan()
+        self._protocols = self._plan.among(PHOTO_PROTOCOLS)
+        self._alphabet = alphabet
+
+    def _tally(self, record: dict[str, Any], output: dict[str, Any]) -> _Photo:
         found = output["instances"].to("cpu")
-        words = map(Word, found.pred_texts, found.scores.tolist(), found.pred_polygons.numpy())
-        return count_matches(record["labels"], list(words))
+        words = list(
+            map(Word, found.pred_texts, found.scores.tolist(), found.pred_polygons.numpy())
+        )
+        if self._alphabet:
+            words = [
+                WeighedWord(
+                    w.text, w.score, w.polygon, char_probs=chances_of(w.text, p, self._alphabet)
+                )
+                for w, p in zip(words, found.pred_char_probs.numpy(), strict=True)
+            ]
+        height, width = found.image_size
+        result = PhotoResult(record.get("file_name"), width, height, best_first(words))
+        return _Photo(record["labels"], result, record.get("coco_id", record.get("image_id")))
 
-    def _summarise(self, tallies: list[Any]) -> Scores:
-        return summarise(tallies)
+    def _summarise(self, tallies: list[_Photo]) -> Scores:
+        photos = _by_name(tallies)
+        truth = {name: photo.labels for name, photo in photos.items()}
+        words = {name: photo.result.words for name, photo in photos.items()}
+        scores, readings = {}, {"": words}
+        self._save_predictions(photos)  # first, so that a bad lexicon doesn't lose them
+        readings |= {f"_{name}": rule.apply(words) for name, rule in self._plan.lexicons.items()}
+        for suffix, results in readings.items():
+            self._save_submission(f"submission{suffix}.zip", photos, results)
+            for protocol in self._protocols:
+                if not suffix or protocol in READING_PROTOCOLS:
+                    key = protocol.replace("-", "_") + suffix
+                    scores[key] = score_photos(protocol, truth, results, self._plan.rules)
+        if self._plan.folder:
+            write_json(self._plan.folder / "metrics.json", scores, indent=1)
+        return {key: {n: s[n] for n in ("precision", "recall", "F")} for key, s in scores.items()}
+
+    def _save_predictions(self, photos: Mapping[str, _Photo]) -> None:
+        if folder := self._plan.folder:
+            folder.mkdir(parents=True, exist_ok=True)
+            with replacing(folder / "results.jsonl") as draft, draft.open("w") as lines:
+                lines.writelines(json.dumps(p.result.to_dict()) + "\n" for p in photos.values())
+            by_id = {photo.coco_id: photo.result.words for photo in photos.values()}
+            write_coco_results(folder / "coco_results.json", by_id)
+
+    def _save_submission(
+        self, file: str, photos: Mapping[str, _Photo], words: Mapping[str, list[Word]]
+    ) -> None:
+        if self._plan.folder:
+            curved = any(len(x.polygon) > 4 for photo in photos.values() for x in photo.labels)
+            results = (
+                replace(photo.result, file=f"{name}.jpg", words=words[name])
+                for name, photo in photos.items()
+            )
+            write_photo_submission(self._plan.folder / file, results, polygons=curved)
+
+
+def _by_name(photos: list[_Photo]) -> dict[str, _Photo]:
+    """By stem, which is numbered where photos from different folders share one."""
+    named, taken = {}, set()
+    for number, photo in enumerate(photos, 1):
+        name = Path(photo.result.file or "img").stem
+        while name.casefold() in taken:
+            name = f"{name}-{number}"
+        taken.add(name.casefold())
+        named[name] = photo
+    return named
 
 
 class WordAccuracyEvaluator(_PerPhotoEvaluator):

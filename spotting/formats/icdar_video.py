@@ -1,12 +1,12 @@
 """The ICDAR video competitions' files: boxes by frame in XML, and a word for each track in text."""
 
 import re
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 
 from spotting.errors import InputError
+from spotting.formats.archives import File
 from spotting.formats.files import decode_text
 from spotting.formats.labels import DONT_CARE, Label
 
@@ -22,7 +22,7 @@ def clockwise(quads: np.ndarray) -> np.ndarray:
     return np.take_along_axis(quads, order[..., None], 1)
 
 
-def read_video_labels(path: Path) -> dict[int, list[Label]]:
+def read_video_labels(path: File) -> dict[int, list[Label]]:
     """The boxes of every listed frame. The file counts frames from 1, and the result from 0."""
     try:
         root = ElementTree.fromstring(path.read_bytes().lstrip())
@@ -58,7 +58,7 @@ def read_video_labels(path: Path) -> dict[int, list[Label]]:
     return frames
 
 
-def read_track_words(path: Path) -> dict[int, str]:
+def read_track_words(path: File) -> dict[int, str]:
     """From lines of `"ID","word"`, in which quotes within the word are not escaped."""
     words: dict[int, str] = {}
     for number, line in enumerate(decode_text(path.read_bytes(), path).splitlines(), 1):

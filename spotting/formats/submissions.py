@@ -12,6 +12,7 @@ import numpy as np
 from spotting.errors import SpottingError
 from spotting.formats.files import replacing
 from spotting.formats.icdar_video import clockwise
+from spotting.formats.photo_results import best_first
 from spotting.geometry.ribbons import enclosing_quads
 from spotting.results import PhotoResult, VideoResult
 
@@ -28,7 +29,7 @@ def icdar_lines(result: PhotoResult, polygons: bool = False) -> str:
     """`x1,y1,...,x4,y4,text` lines or, with `polygons`, every point of each outline.
     The best word comes first, since the scripts match words in the file's order."""
     lines = []
-    for word in sorted(result.words, key=lambda word: -word.score):
+    for word in best_first(result.words):
         points = word.polygon.round().astype(int) if polygons else _quad(word.polygon)
         text = _CONTROL.sub(" ", word.text)
         if re.fullmatch(r'\s*".*"\s*', text) or (polygons and "," in text):

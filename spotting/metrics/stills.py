@@ -47,21 +47,18 @@ def count_matches(
     return match(overlap, [label.text for label in labels], [word.text for word in words], rules)
 
 
-def match(
-    overlap: Overlap, truth: Sequence[str], readings: Sequence[str | None], rules: Rules
-) -> Counts:
-    """Each label, in order, takes the first free prediction with IoU over 0.5, however that was
-    read. A reading of None is a prediction that a lexicon has deleted."""
+def match(overlap: Overlap, truth: Sequence[str], readings: Sequence[str], rules: Rules) -> Counts:
+    """Each label, in order, takes the first free prediction with IoU over 0.5, right or wrong."""
     if rules.word_spotting:
         truth = [dictionary_word(text) for text in truth]
     agree = letters_and_digits_agree if rules.letters_and_digits else texts_agree
     cared_for = np.array([text != DONT_CARE for text in truth], bool)
-    counted = overlap.counted(cared_for) & np.array([text is not None for text in readings], bool)
+    counted = overlap.counted(cared_for)
     close = overlap.iou > 0.5
     if rules.loose:
         close |= overlap.centred
     candidates = [
-        (row, column, agree(truth[row], readings[column] or ""))
+        (row, column, agree(truth[row], readings[column]))
         for row, column in np.argwhere(close & cared_for[:, None] & counted).tolist()
     ]
     if rules.loose:  # a word is then close to its neighbours too, and must not use them up

@@ -1,6 +1,6 @@
 """Tracking and spotting scores for video, by the Robust Reading Competition's protocol."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -10,6 +10,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from spotting.formats.labels import DONT_CARE, Label
+from spotting.formats.video_results import commonest_words
 from spotting.metrics.overlaps import Overlap, measure_overlaps
 from spotting.metrics.stills import OFFICIAL, Counts, match
 from spotting.metrics.texts import video_word
@@ -49,16 +50,6 @@ class Spelling:
 
 def _cared_for(label: Label) -> bool:
     return "#" not in label.text
-
-
-def commonest_words(truth: VideoTruth) -> dict[int, str]:
-    """Each track's word, for labels that come with no list of them."""
-    votes: dict[Any, Counter[str]] = defaultdict(Counter)
-    for frame in sorted(truth):
-        for label in truth[frame]:
-            if label.text and _cared_for(label):
-                votes[label.track_id][label.text] += 1
-    return {track: texts.most_common(1)[0][0] for track, texts in votes.items()}
 
 
 def _frames(

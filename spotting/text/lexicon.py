@@ -11,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from spotting.errors import InputError
+from spotting.formats.archives import File
 from spotting.formats.files import decode_text
 from spotting.text.alphabet import Alphabet
 from spotting.text.lexicon_distance import Chances, chances_of, search_form, weighted_distances
@@ -36,10 +37,10 @@ class Lexicon:
         return len(self._listed)
 
     @classmethod
-    def from_file(cls, path: str | Path) -> "Lexicon":
+    def from_file(cls, path: str | File) -> "Lexicon":
         """A word a line, or a pair list with `SEARCHFORM spelling` on every line."""
         try:
-            content = Path(path).read_bytes()
+            content = (Path(path) if isinstance(path, str) else path).read_bytes()
         except OSError as error:
             raise InputError(f"Can't read the lexicon {path}: {error.strerror}") from error
         lines = list(filter(None, map(str.strip, decode_text(content, path).splitlines())))

@@ -1,0 +1,90 @@
+"""Any system's results for photos."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spotting.errors import InputError
+from spotting.formats.archives import files_in
+from spotting.formats.coco_results import coco_words
+from spotting.formats.files import decode_text
+from spotting.formats.json_results import as_polygon, as_text, read_json, understanding
+from spotting.formats.result_lines import read_result_lines
+from spotting.results import Word
+
+_EXIF_ORIENTATION = 0x112
+
+
+@dataclass(frozen=True, eq=False)
+class WeighedWord(Word):
+    """A word with what the weighted edit distance needs: for each of its characters, the
+    probability of each character that it might have been."""
+
+    char_probs: Sequence[Mapping[str, float]] = field(kw_only=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "char_probs": self.char_probs}
+
+
+def best_first(words: Iterable[Word]) -> list[Word]:
+    """The order for matching. Words with equal scores, or none, keep theirs."""
+    return sorted(words, key=lambda word: -word.score)
+
+
+def read_photo_results(path: Path) -> list[tuple[str, list[Word]]]:
+    """Each photo's words, best first, under the name or ID that the results give it."""
+    if path.suffix.lower() == ".jsonl" and path.is_file():
+        return list(_read_jsonl(path))
+    if path.suffix.lower() == ".json" and path.is_file():
+        with understanding(path, "a list of COCO results"):
+            return [
+                (name, best_first(words)) for name, words in coco_words(read_json(path)).items()
+            ]
+    files = files_in(path, [".txt"])
+    if not files:
+        raise InputError(
+            f"{path} has no results for photos. Give a .jsonl file, COCO results in a .json file, "
+            "or a folder or zip with a .txt file for each photo."
+        )
+    return list(zip((file.name for file in files), read_result_lines(files), strict=True))
+
+
+def _read_jsonl(path: Path) -> Iterator[tuple[str, list[Word]]]:
+    for number, line in enumerate(decode_text(path.read_bytes(), path).split("\n"), 1):
+        if line.strip():
+            with understanding(f"{path}, line {number}", "a photo's result"):
+                photo = json.loads(line)
+                yield str(photo["file"]), best_first(map(_word, photo["words"]))
+
+
+def _word(entry: Mapping[str, Any]) -> Word:
+    text, score = as_text(entry["text"]), float(entry.get("score", 1))
+    if "char_probs" not in entry:
+        return Word(text, score, as_polygon(entry["polygon"]))
+    char_probs = [{c: float(p) for c, p in options.items()} for options in entry["char_probs"]]
+    if len(char_probs) != len(text):
+        raise ValueError(f"{text!r} has char_probs for {len(char_probs)} characters")
+    return WeighedWord(text, score, as_polygon(entry["polygon"]), char_probs=char_probs)
+
+
+def on_stored_pixels(words: Sequence[Word], photo: Path) -> list[Word]:
+    """Undoes the turn that the photo's EXIF tag asks of a viewer."""
+    from PIL import Image  # slow to import, and seldom needed
+
+    try:
+        with Image.open(photo) as image:
+            size, orientation = image.size, image.getexif().get(_EXIF_ORIENTATION)
+    except (OSError, Image.DecompressionBombError) as error:
+        raise InputError(f"Can't read the EXIF tag of {photo}: {error}") from error
+    axes = [1, 0] if orientation in (5, 6, 7, 8) else [0, 1]
+    mirrored = [orientation in (2, 3, 7, 8), orientation in (3, 4, 6, 7)]
+    return [
+        replace(
+            word, polygon=np.where(mirrored, size - word.polygon[:, axes], word.polygon[:, axes])
+        )
+        for word in words
+    ]
