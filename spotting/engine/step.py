@@ -11,6 +11,12 @@ from detectron2.utils import comm
 from detectron2.utils.events import get_event_storage
 from torch import nn
 
+from spotting.errors import SpottingError
+
+
+class DivergenceError(SpottingError, FloatingPointError):
+    """Raised before the weights change, so that no checkpoint holds the damage."""
+
 
 class TrainingStep(TrainerBase):
     def __init__(
@@ -40,21 +46,30 @@ class TrainingStep(TrainerBase):
             self._batches = iter(self.data_loader)
         self.batch = next(self._batches)
         data_time = time.perf_counter() - start
-        with self._precision:
-            losses = {name: loss.float() for name, loss in self.model(self.batch).items()}
+        try:
+            with self._precision:
+                losses = {name: loss.float() for name, loss in self.model(self.batch).items()}
+        except FloatingPointError as error:  # Detectron2's RPN gives up before there is a loss
+            raise self._diverged("proposals") from error
         total = torch.stack(list(losses.values())).sum()
         if not total.isfinite():
-            raise FloatingPointError(self._describe_failure(losses))
+            raise self._diverged(", ".join(k for k, loss in losses.items() if not loss.isfinite()))
         self.optimizer.zero_grad()
         self._scaler.scale(total).backward()
+        # The scaler expects some overflows, and skips those steps itself.
+        gradients = [p.grad for p in self.model.parameters() if p.grad is not None]
+        if not self._scaler.is_enabled() and not nn.utils.get_total_norm(gradients).isfinite():
+            raise self._diverged("gradients")
         _log({**losses, "total_loss": total}, data_time)
         self._scaler.step(self.optimizer)
         self._scaler.update()
 
-    def _describe_failure(self, losses: dict[str, torch.Tensor]) -> str:
-        names = [name for name, loss in losses.items() if not loss.isfinite()]
+    def _diverged(self, what: str) -> DivergenceError:
         files = dict.fromkeys(sample.get("file_name", "word strips") for sample in self.batch)
-        return f"{', '.join(names)} not finite at step {self.iter}, on {', '.join(files)}"
+        return DivergenceError(
+            f"{what} not finite at step {self.iter}, on {', '.join(files)}. Check their labels, "
+            "or lower SOLVER.BASE_LR."
+        )
 
     def state_dict(self) -> dict[str, Any]:
         parts = {"optimizer": self.optimizer.state_dict(), "scaler": self._scaler.state_dict()}

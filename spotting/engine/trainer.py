@@ -3,20 +3,21 @@ from typing import Any
 
 import torch
 from detectron2.config import CfgNode
+from detectron2.data import DatasetCatalog
 from detectron2.engine import DefaultTrainer, HookBase, TrainerBase, hooks
-from detectron2.evaluation import DatasetEvaluator
 from detectron2.utils import comm
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
 from spotting.data import loaders
 from spotting.engine import solver
-from spotting.engine.checkpoints import Checkpointer, in_alphabet_of, start_from
+from spotting.engine.checkpoints import Checkpointer, start_new_run
 from spotting.engine.hooks import BestKeeper, SamplePictures
 from spotting.engine.step import TrainingStep
-from spotting.errors import WeightsError
-from spotting.evaluation.evaluators import SpottingEvaluator, WordAccuracyEvaluator
-from spotting.modeling.backbone import TimmStages
+from spotting.errors import SpottingError, WeightsError
+from spotting.evaluation import evaluate, plans_for
+from spotting.model_zoo import load_weights
+from spotting.text.alphabet import Alphabet
 
 
 class Trainer(DefaultTrainer):
@@ -29,6 +30,7 @@ class Trainer(DefaultTrainer):
         # DefaultTrainer's constructor ties mixed precision and several processes to CUDA.
         TrainerBase.__init__(self)
         self.cfg = cfg = self.auto_scale_workers(cfg, comm.get_world_size())
+        _check(cfg)
         model = self.build_model(cfg)
         optimizer = self.build_optimizer(cfg, model)
         if comm.get_world_size() > 1:  # a batch without words leaves the readers unused
@@ -49,12 +51,18 @@ class Trainer(DefaultTrainer):
 
     @classmethod
     def build_model(cls, cfg: CfgNode) -> nn.Module:
+        try:
+            Alphabet(cfg.MODEL.ALPHABET)
+        except ValueError as error:
+            raise SpottingError(f"MODEL.ALPHABET: {error}") from error
         model = super().build_model(cfg)
+        if unknown := set(cfg.MODEL.FROZEN) - dict(model.named_modules()).keys():
+            raise SpottingError(f"MODEL.FROZEN lists {sorted(unknown)}, which the model lacks.")
         return model.to(memory_format=torch.channels_last).train()
 
     @classmethod
-    def build_evaluator(cls, cfg: CfgNode, dataset_name: str) -> DatasetEvaluator:
-        return WordAccuracyEvaluator() if loaders.trains_on_strips(cfg) else SpottingEvaluator()
+    def test(cls, cfg: CfgNode, model: nn.Module, evaluators: Any = None) -> dict[str, Any]:
+        return super().test(cfg, model, evaluators) if evaluators else evaluate(cfg, model)
 
     def build_hooks(self) -> list[HookBase]:
         stock = super().build_hooks()
@@ -82,21 +90,27 @@ class Trainer(DefaultTrainer):
             self._trainer.load_state_dict(state_dict["_trainer"])
 
     def resume_or_load(self, resume: bool = True) -> None:
-        """A new run starts from MODEL.WEIGHTS or, without, from ImageNet and MODEL.START_FROM."""
-        model, settings = self.checkpointer.model, self.cfg.MODEL
-        if resume and self.checkpointer.has_checkpoint():
-            super().resume_or_load(resume)
-            self._best.resume()
-        elif settings.WEIGHTS:
+        model = self.checkpointer.model
+        if resume and (latest := self.checkpointer.read_latest()):
             try:
-                saved = torch.load(settings.WEIGHTS, "cpu")["model"]
-            except FileNotFoundError as error:
-                raise WeightsError(f"There is no MODEL.WEIGHTS {settings.WEIGHTS}.") from error
-            loaded = self.checkpointer._load_model({"model": in_alphabet_of(model, saved)})
-            self.checkpointer._log_incompatible_keys(loaded)
+                load_weights(model, latest["model"])
+            except WeightsError as error:
+                raise WeightsError(
+                    f"Can't resume: the run in {self.cfg.OUTPUT_DIR} has another model or alphabet."
+                ) from error
+            self.load_state_dict(latest["trainer"])
+            self.start_iter = self.iter + 1
+            self._best.resume()
         else:
-            for module in model.modules():
-                if isinstance(module, TimmStages) and settings.TIMM.PRETRAINED:
-                    module.load_imagenet_weights()
-            for path, prefix in settings.START_FROM:
-                start_from(model, path, prefix)
+            start_new_run(model, self.cfg)
+
+
+def _check(cfg: CfgNode) -> None:
+    if cfg.SOLVER.IMS_PER_BATCH % comm.get_world_size():
+        raise SpottingError(
+            f"SOLVER.IMS_PER_BATCH, {cfg.SOLVER.IMS_PER_BATCH}, can't be shared equally among "
+            f"{comm.get_world_size()} processes."
+        )
+    # A missing test set or lexicon would otherwise show only when training is over.
+    for dataset in plans_for(cfg):
+        DatasetCatalog.get(dataset)

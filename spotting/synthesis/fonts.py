@@ -74,9 +74,7 @@ def load_font(path: Path) -> Font | None:
     try:
         with TTFont(path, lazy=True) as tables:
             licence = " ".join(tables["name"].getDebugName(i) or "" for i in _LICENCE_NAME_IDS)
-            characters = frozenset(
-                chr(code) for code in tables.getBestCmap() or () if code < 0x2100
-            )
+            characters = frozenset(map(chr, tables.getBestCmap() or ()))
         font = Font(
             ImageFont.truetype(path, SIZE, layout_engine=ImageFont.Layout.BASIC), characters
         )
@@ -95,12 +93,13 @@ class FontLibrary:
         paths = sorted(folder.rglob("*.[ot]tf")) if folder else []
         if folder and not paths:
             raise SpottingError(f"No .ttf or .otf fonts under {folder}. See datasets/README.md.")
-        self._entries: list[Path | Font] = [*paths, builtin_font()]
+        # None is the built-in font, which can't be pickled for a loading process once it is open.
+        self._entries: list[Path | Font | None] = [*paths, None]
 
     def draw(self, rng: np.random.Generator) -> Font:
         while True:
             index = rng.integers(len(self._entries))
-            entry = self._entries[index]
+            entry = self._entries[index] or builtin_font()
             font = load_font(entry) if isinstance(entry, Path) else entry
             if not font:
                 del self._entries[index]
