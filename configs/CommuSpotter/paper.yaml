@@ -1,7 +1,8 @@
-# The paper's architecture and fine-tuning schedule.
+# The paper's architecture and fine-tuning. paper-semantic.yaml and paper-pretrain.yaml come first.
 _BASE_: ../base.yaml
 MODEL:
   META_ARCHITECTURE: CommuSpotter
+  START_FROM: [[output/commuspotter-pretrain/model_final.pth, ""]]
   READING:
     READERS: [AttentionReader, CharacterMapReader]
   ANCHOR_GENERATOR:
@@ -19,6 +20,9 @@ MODEL:
     NAME: FastRCNNConvFCHead
     POOLER_RESOLUTION: 7
     NUM_FC: 2
+DATASETS:
+  TRAIN: [icdar2013_train, icdar2015_train, totaltext_train, scut_train]
+  TEST: [icdar2015_test, totaltext_test]
 SYNTHESIS:
   SHARE: 0.2  # only these samples have character boxes and pixel masks
 SOLVER:
@@ -27,4 +31,12 @@ SOLVER:
   WEIGHT_DECAY: 0.001
   MAX_ITER: 90000
   STEPS: []
+TEST:
+  PROTOCOLS: [detection, deteval, end-to-end]
+  LEXICONS:
+    - [icdar2015_test, strong]
+    - [icdar2015_test, weak]
+    - [icdar2015_test, generic]
+    - [totaltext_test, full]
+  WEIGHTED_LEXICONS: true
 OUTPUT_DIR: output/commuspotter

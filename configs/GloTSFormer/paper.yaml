@@ -1,7 +1,9 @@
-# The paper's architecture and batch: 16 frames of one clip. It gives no optimiser or schedule.
+# The paper's architecture, and its fine-tuning after paper-pretrain.yaml: 16 frames of one clip a
+# step. It gives no optimiser or schedule.
 _BASE_: ../base.yaml
 MODEL:
   META_ARCHITECTURE: GloTSFormer
+  START_FROM: [[output/glotsformer-pretrain/model_final.pth, ""]]
   TIMM:
     STAGES: [[conv1, bn1, act1, maxpool, layer1, layer2], [layer3], [layer4]]
   FPN:
@@ -17,6 +19,9 @@ MODEL:
     TEXT_CHANGES: false
     MIN_EVIDENCE: 0.0
     WHOLE_TRACK: false
+DATASETS:
+  TRAIN: [icdar2015_video_train]
+  TEST: [icdar2015_video_test]
 INPUT:
   CLIP_LENGTH: 16
 SOLVER:
@@ -25,5 +30,8 @@ SOLVER:
   BASE_LR: 0.0001
   WEIGHT_DECAY: 0.05
   LR_SCHEDULER_NAME: WarmupCosineLR
-  MAX_ITER: 90000
+  MAX_ITER: 30000
+TEST:
+  PROTOCOLS: [detection, end-to-end, video-detection, video-tracking, video-spotting]
+  BEST_SCORE: video_tracking/MOTA
 OUTPUT_DIR: output/glotsformer

@@ -9,6 +9,8 @@ def add_commuspotter_config(cfg: CfgNode) -> None:
     model.EXTENSIVE_REPRESENTATION = True
     model.CONVERSATION = True
     model.SEMANTIC_EXPERTISE = True
+    # Trains only the backbone and Eq. 9-12, on samples that have pixel masks.
+    model.PRETRAIN_SEMANTICS = False
 
     # The width inside Eq. 1, 3, 5 and 7.
     model.INNER_CHANNELS = 256

@@ -15,6 +15,7 @@ from commuspotter.mask_head import mask_targets
 from commuspotter.recognition import RecognitionModule, box_grids, with_margin
 from commuspotter.rpn import TextRPN
 from commuspotter.semantic import SemanticSegmentation, semantic_loss
+from spotting.errors import SpottingError
 from spotting.geometry.char_maps import char_map
 from spotting.geometry.strips import sampling_grid
 from spotting.layers.settings import model_spec
@@ -52,6 +53,7 @@ class CommuSpotter(SpotterModel):
         weights: dict[str, float],
         rois_per_image: float,
         min_objectness: float,
+        pretrain_semantics: bool = False,
         **parts: Any,
     ) -> None:
         super().__init__(**parts)
@@ -60,12 +62,15 @@ class CommuSpotter(SpotterModel):
         self.detection, self.recognition = detection, recognition
         self.weights = weights
         self.rois_per_image, self.min_objectness = rois_per_image, min_objectness
+        self.pretrain_semantics = pretrain_semantics
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
         parts = super().from_config(cfg)
         model, levels = cfg.MODEL.COMMUSPOTTER, cfg.MODEL.ROI_HEADS.IN_FEATURES
         shapes = parts["backbone"].output_shape()
+        if model.PRETRAIN_SEMANTICS and not (model.SEMANTIC_EXPERTISE and cfg.SYNTHESIS.SHARE):
+            raise SpottingError("PRETRAIN_SEMANTICS needs SEMANTIC_EXPERTISE and SYNTHESIS.SHARE.")
         semantic = None
         if model.SEMANTIC_EXPERTISE:
             semantic = SemanticSegmentation(
@@ -84,6 +89,7 @@ class CommuSpotter(SpotterModel):
             "weights": loss_weights(**{k.lower(): v for k, v in model.LOSS_WEIGHTS.items()}),
             "rois_per_image": model.RECOGNITION.ROIS_PER_IMAGE,
             "min_objectness": model.MIN_OBJECTNESS,
+            "pretrain_semantics": model.PRETRAIN_SEMANTICS,
         }
 
     def _share(self, images: Tensor) -> tuple[SharedFeatures, tuple[Tensor, Tensor] | None]:
@@ -114,15 +120,17 @@ class CommuSpotter(SpotterModel):
     def losses(self, batched_inputs: Inputs) -> dict[str, Tensor]:
         images, targets = self.training_batch(batched_inputs)
         shared, semantic_logits = self._share(images.tensor)
-        proposals, losses = self.proposal_generator(images, shared.pyramid, targets)
-        box_losses, found = self.detection.losses(shared, proposals, targets)
-        losses |= box_losses
+        losses = {}
         if semantic_logits:
             masks = [sample.get("pixel_mask") for sample in batched_inputs]
             stride = images.tensor.shape[2] // semantic_logits[0].shape[2]
             losses["loss_semantic"] = semantic_loss(semantic_logits, masks, stride)
-        if any(map(len, found)):
-            losses |= self._recognition_losses(batched_inputs, shared, found)
+        if not self.pretrain_semantics:
+            proposals, rpn_losses = self.proposal_generator(images, shared.pyramid, targets)
+            box_losses, found = self.detection.losses(shared, proposals, targets)
+            losses |= rpn_losses | box_losses
+            if any(map(len, found)):
+                losses |= self._recognition_losses(batched_inputs, shared, found)
         return {name: loss * self.weights.get(name, 1) for name, loss in losses.items()}
 
     def _recognition_losses(

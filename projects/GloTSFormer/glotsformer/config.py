@@ -20,3 +20,7 @@ def add_glotsformer_config(cfg: CfgNode) -> None:
     model.ASSOCIATION = CfgNode()
     model.ASSOCIATION.CHANNELS = 256
     model.ASSOCIATION.HEADS = 8
+    # Table 5: whether the decoder's queries first attend to each other, and whether embeddings
+    # come from the reader's LSTM or straight from the rotated RoIAlign.
+    model.ASSOCIATION.SELF_ATTENTION = False
+    model.ASSOCIATION.SEMANTIC_EMBEDDINGS = True

@@ -34,12 +34,14 @@ class GloTSFormer(SpotterModel):
         roi_join: RoIJoin | None,
         embedding_pool: EmbeddingPool,
         association: AssociationTransformer,
+        semantic_embeddings: bool = True,
         **parts: Any,
     ) -> None:
         super().__init__(**parts)
         self.head, self.detection_loss = head, detection_loss
         self.roi_encoder, self.roi_join = roi_encoder, roi_join
         self.embedding_pool, self.association = embedding_pool, association
+        self._semantic_embeddings = semantic_embeddings
         self.task_weights = TaskWeights(["detection", "recognition", "tracking"])
         self._roi_level = next(iter(head.strides))
 
@@ -50,6 +52,7 @@ class GloTSFormer(SpotterModel):
         shapes = parts["backbone"].output_shape()
         finest = shapes[model.HEAD.IN_FEATURES[0]]
         with_strips = cfg.MODEL.STRIP_ENCODER.ENABLED
+        semantic = model.ASSOCIATION.SEMANTIC_EMBEDDINGS
         return {
             **parts,
             "spec": model_spec(cfg, "quad", associates=True),
@@ -64,11 +67,15 @@ class GloTSFormer(SpotterModel):
                 stride=finest.stride,
             ),
             "roi_join": RoIJoin(model.ROI_CHANNELS, channels) if with_strips else None,
-            "embedding_pool": EmbeddingPool(channels, EMBEDDING_SIZE),
+            "embedding_pool": EmbeddingPool(
+                channels if semantic else finest.channels, EMBEDDING_SIZE
+            ),
+            "semantic_embeddings": semantic,
             "association": AssociationTransformer(
                 embedding_size=EMBEDDING_SIZE,
                 channels=model.ASSOCIATION.CHANNELS,
                 heads=model.ASSOCIATION.HEADS,
+                self_attention=model.ASSOCIATION.SELF_ATTENTION,
             ),
         }
 
@@ -87,7 +94,7 @@ class GloTSFormer(SpotterModel):
         states = self._states(self.roi_encoder(features, regions, images), strips)
         return {
             "column_probs": self.readers.CtcReader.column_probs(states),
-            "embeddings": self.embedding_pool(states),
+            "embeddings": self._embeddings(states, features, regions, images),
         }
 
     def associate(self, queries: Tensor, pool: Tensor) -> dict[str, Tensor]:
@@ -97,6 +104,14 @@ class GloTSFormer(SpotterModel):
         if self.strip_encoder and self.roi_join:
             roi_features = self.roi_join(self.strip_encoder(strips), roi_features)
         return self.readers.CtcReader.states(roi_features)
+
+    def _embeddings(
+        self, states: Tensor, features: Tensor, boxes: Tensor, images: Tensor
+    ) -> Tensor:
+        if self._semantic_embeddings:
+            return self.embedding_pool(states)
+        pooled = self.roi_encoder.pooler([features], boxes, images)
+        return self.embedding_pool(pooled.mean(2).transpose(1, 2))
 
     def losses(self, batched_inputs: Inputs) -> dict[str, Tensor]:
         images, targets = self.training_batch(batched_inputs)
@@ -134,7 +149,7 @@ class GloTSFormer(SpotterModel):
             reading.append(
                 self.readers.CtcReader.ctc_loss(states, truth) * len(group) / len(chosen)
             )
-            embeddings.append(self.embedding_pool(states))
+            embeddings.append(self._embeddings(states, features, boxes[group], owners[group]))
             order += group.tolist()
 
         pool = torch.cat(embeddings)
