@@ -1,7 +1,14 @@
-"""What a `Spotter` returns. Coordinates are pixels of the picture as a viewer shows it."""
+"""What a `Spotter` returns. Coordinates are pixels of the picture as a viewer shows it.
 
+The modules that lay out, show and save results import this one, so it imports them on first use.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +22,8 @@ def _points(polygon: np.ndarray) -> list[list[float]]:
 class Word:
     text: str
     score: float
-    polygon: np.ndarray  # (K, 2): along the top in reading order, then back along the bottom
+    # (K, 2): along the top in reading order, then back along the bottom
+    polygon: np.ndarray = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {"text": self.text, "score": round(self.score, 4), "polygon": _points(self.polygon)}
@@ -36,13 +44,12 @@ class PhotoResult:
     width: int
     height: int
     words: list[Word]
-    # What a notebook shows the words on, when there is no file to read again.
-    image: np.ndarray | None = field(default=None, repr=False, compare=False)
+    preview: bytes | None = field(default=None, repr=False, compare=False)  # see notebook_preview
 
     @cached_property
     def lines(self) -> list[Line]:
         """In reading order."""
-        from spotting.layout import group_lines  # which imports this module
+        from spotting.layout import group_lines
 
         return [Line(words) for words in group_lines(self.words)]
 
@@ -60,6 +67,28 @@ class PhotoResult:
             "words": [{**word.to_dict(), "line": numbers[word]} for word in self.words],
         }
 
+    def save(self, path: str | Path) -> None:
+        """In the format that the name ends in, as `spotting read -o` does."""
+        from spotting.formats.photo_outputs import photo_output
+
+        with photo_output(Path(path)) as write:
+            write(self)
+
+    def _repr_html_(self) -> str:
+        from spotting.formats.notebook import photo_html
+
+        return photo_html(self)
+
+
+def notebook_preview(image: np.ndarray) -> bytes | None:
+    """A small JPEG on which to show the words of a picture that has no file. Scripts show nothing,
+    so outside a notebook they don't pay for one."""
+    if "IPython" not in sys.modules:
+        return None
+    from spotting.formats.notebook import preview
+
+    return preview(image)
+
 
 @dataclass(frozen=True, eq=False)
 class TrackBox:
@@ -76,7 +105,7 @@ class Track:
     id: int
     text: str
     score: float
-    boxes: list[TrackBox]
+    boxes: list[TrackBox] = field(repr=False)
 
     @property
     def start(self) -> float:
@@ -104,7 +133,44 @@ class VideoResult:
     file: str
     width: int
     height: int
-    tracks: list[Track]
+    tracks: Sequence[Track]
+    frames: int | None = None  # how many were read
+    fault: str | None = None  # why those aren't the whole video
+
+    def header(self) -> dict[str, Any]:
+        fields = {name: value for name, value in vars(self).items() if name != "tracks"}
+        return {name: value for name, value in fields.items() if value is not None}
 
     def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "tracks": [track.to_dict() for track in self.tracks]}
+        return {**self.header(), "tracks": [track.to_dict() for track in self.tracks]}
+
+    def save(self, path: str | Path) -> None:
+        """In the format that the name ends in, as `spotting track -o` does."""
+        from spotting.formats.video_outputs import write_tracks
+
+        write_tracks(Path(path), self)
+
+    def _repr_html_(self) -> str:
+        from spotting.formats.notebook import video_html
+
+        return video_html(self)
+
+
+def by_appearance(tracks: Sequence[Track]) -> Iterator[Track]:
+    """Holds one track at a time, since a long video's tracks are kept on disk."""
+    order = sorted((track.boxes[0].frame, track.id, place) for place, track in enumerate(tracks))
+    return (tracks[place] for *_, place in order)
+
+
+def boxes_by_frame(tracks: Sequence[Track]) -> Iterator[tuple[int, list[tuple[Track, TrackBox]]]]:
+    """Every frame from 0 to the last that has a box, holding only the tracks that are in view."""
+    waiting: dict[int, list[tuple[Track, TrackBox]]] = defaultdict(list)
+    frame = 0
+    for track in by_appearance(tracks):
+        while frame < track.boxes[0].frame:
+            yield frame, waiting.pop(frame, [])
+            frame += 1
+        for box in track.boxes:
+            waiting[box.frame].append((track, box))
+    for later in range(frame, max(waiting, default=-1) + 1):
+        yield later, waiting.pop(later, [])

@@ -1,47 +1,59 @@
 """Where the commands write. Every check comes before the work starts."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
+from typing import TextIO
 
 from spotting.errors import SpottingError
+from spotting.formats.files import format_of, printable
 
-MODEL_HELP = "a shipped model's name, an exported folder, a YAML config or a .pth checkpoint"
+
+def say(text: str, file: TextIO | None = None) -> None:
+    """Writes at once, to standard output by default, and keeps clear of any progress bar."""
+    bars = sys.modules.get("tqdm")
+    with bars.tqdm.external_write_mode(file) if bars else nullcontext():
+        print(text, end="", file=file, flush=True)
 
 
-def report(error: Exception) -> None:
-    print(f"spotting: {error}", file=sys.stderr)
+def report(error: Exception | str) -> None:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        error = f"{error.filename}: {error.strerror}"
+    lines = map(printable, str(error).split("\n"))
+    say("spotting: " + "\n  ".join(lines) + "\n", sys.stderr)
 
 
 def require_suffix(path: Path | None, option: str, suffixes: Sequence[str]) -> None:
-    if path and path.suffix.lower() not in suffixes:
-        raise SpottingError(f"{option} {path}: the name must end in {' or '.join(suffixes)}.")
+    if path:
+        format_of(path, suffixes, option)
 
 
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
+def _identity(path: Path) -> tuple[int, int] | str:
+    """The same for all of a file's names, and its links."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path)
     return status.st_dev, status.st_ino
 
 
 def prepare(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    """Makes the outputs' folders, and refuses an output that is an input under any name."""
-    taken = {_identity(path) for path in inputs if path.exists()}
+    """Makes the outputs' folders. Refuses an output that can't be written, or that is an input or
+    another output under any name."""
+    taken = dict.fromkeys(map(_identity, inputs), "an input")
+    folders = set()
     for output in filter(None, outputs):
         if output.is_dir():
             raise SpottingError(f"{output} is a folder. Name a file.")
-        if output.exists() and _identity(output) in taken:
-            raise SpottingError(f"{output} is also an input. Choose another place to write.")
-        output.parent.mkdir(parents=True, exist_ok=True)
-
-
-def drawing_paths(images: Sequence[Path], folder: Path) -> list[Path]:
-    """`name.words.jpg` for each image, numbered where two images share a name."""
-    paths, taken = [], set()
-    for image in images:
-        stem, copy = image.stem, 1
-        while stem.casefold() in taken:
-            copy += 1
-            stem = f"{image.stem}-{copy}"
-        taken.add(stem.casefold())
-        paths.append(folder / f"{stem}.words.jpg")
-    return paths
+        if use := taken.get(identity := _identity(output)):
+            raise SpottingError(f"{output} is also {use}. Choose another place to write.")
+        if output.exists() and not (output.is_file() and os.access(output, os.W_OK)):
+            raise SpottingError(f"{output} is not a file that you can write.")
+        taken[identity] = "another output"
+        folders.add(output.parent)
+    for folder in folders:
+        if folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise SpottingError(f"{folder} is not a folder that you can write in.")
+        folder.mkdir(parents=True, exist_ok=True)

@@ -11,10 +11,12 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from spotting.errors import InputError
+from spotting.formats.files import VIDEO_SUFFIXES
 
 # HEIC is listed so that an iPhone's photos get a message, and aren't passed over in silence.
 SUFFIXES = ".avif .bmp .gif .heic .jfif .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split()
 MAX_PIXELS = 120_000_000
+_QUALITY = {".jpg": cv2.IMWRITE_JPEG_QUALITY, ".webp": cv2.IMWRITE_WEBP_QUALITY}
 
 ImageSource = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | np.ndarray
 
@@ -74,7 +76,7 @@ def load_image(source: ImageSource) -> np.ndarray:
 
 
 def _not_an_image(name: str) -> str:
-    if name.lower().endswith((".mp4", ".mov", ".mkv", ".avi", ".webm")):
+    if name.lower().endswith(VIDEO_SUFFIXES):
         return f"{name} is a video. Use `spotting track`."
     return f"{name} is not a JPEG, PNG, WebP, AVIF, TIFF, GIF or BMP image."
 
@@ -133,5 +135,13 @@ def _on_a_ground(bgra: np.ndarray) -> np.ndarray:
     return cv2.addWeighted(cv2.multiply(colours, cover, scale=1 / 255), 1, ~cover, ground / 255, 0)
 
 
+def encode_image(image: np.ndarray, suffix: str, quality: int = 92) -> bytes:
+    setting = _QUALITY.get(suffix.lower())
+    encoded, content = cv2.imencode(suffix, image, [setting, quality] if setting else [])
+    if not encoded:
+        raise InputError(f"A {image.shape[1]} by {image.shape[0]} image can't be a {suffix} file.")
+    return content.tobytes()
+
+
 def write_image(path: Path, image: np.ndarray) -> None:
-    Image.fromarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB)).save(path, quality=92)
+    path.write_bytes(encode_image(image, path.suffix))

@@ -1,5 +1,6 @@
 """Read a made-up photo and track a made-up clip."""
 
+import shlex
 from argparse import ArgumentParser
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import cv2
 import numpy as np
 
 from spotting.cli.commands import read, track
+from spotting.cli.outputs import prepare, say
+from spotting.formats.files import printable
 from spotting.formats.images import write_image
 from spotting.formats.video import DEFAULT_RATE, Frame, write_video
 
@@ -47,17 +50,30 @@ def film(scene: np.ndarray, frames: int = _FRAMES) -> list[Frame]:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", type=Path, default=Path("demo"), metavar="FOLDER")
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path("demo"), metavar="FOLDER", help="(default: demo)"
+    )
 
 
 def run(output: Path) -> int:
-    output.mkdir(parents=True, exist_ok=True)
     photo, clip = output / "spotting-demo.jpg", output / "spotting-demo.mp4"
+    tracked, page = clip.with_suffix(".tracks.mp4"), clip.with_suffix(".html")
+    prepare([photo, clip], [])
     scene = shop_front()
     write_image(photo, scene)
     write_video(clip, film(scene))
-    print(f"$ spotting read {photo} --draw {output}")
-    failed = read.run([photo], None, output, None)
-    tracked = clip.with_suffix(".tracks.mp4")
-    print(f"\n$ spotting track {clip} --draw {tracked}")
-    return track.run(clip, None, tracked, None) or failed
+    _show_command("read", photo, "--draw", output)
+    if exit_code := read.run([photo], draw=output):
+        return exit_code
+    listing = clip.with_suffix(".txt")
+    say("\n")
+    _show_command("track", clip, "--draw", tracked, "-o", page, "-o", listing)
+    if exit_code := track.run(clip, [page, listing], tracked):
+        return exit_code
+    say(listing.read_text(encoding="utf-8"))
+    say(f"\nOpen {printable(str(page))} in a browser to search the clip.\n")
+    return 0
+
+
+def _show_command(*arguments: object) -> None:
+    say(f"$ spotting {printable(shlex.join(map(str, arguments)))}\n")
