@@ -8,11 +8,12 @@ import torch
 from detectron2.data import DatasetCatalog
 
 from helpers import SCENES, SHARED_DATASETS, SIZE, tiny_config
-from spotting.data import views
 from spotting.data.scene_stream import SceneStream
+from spotting.data.views import render_view
 from spotting.errors import SpottingError
 from spotting.geometry.scales import ScalePlan
 from spotting.layers.targets import DONT_CARE_CLASS, cared_for
+from spotting.synthesis import views
 from spotting.synthesis.fonts import FontLibrary
 from spotting.synthesis.lettering import Typesetter
 from spotting.synthesis.scenes import synthetic_scene
@@ -38,20 +39,20 @@ def test_views_never_mirror_and_keep_outlines_on_their_ink():
     for _ in range(60):
         view = views.move_camera(views.draw_view(scene, PLAN, 96, rng), 96, rng)
         assert np.linalg.det(view[:, :2]) > 0
-        sample = views.render_view(scene, view, 96)
+        sample = render_view(scene, view, 96)
         inside = covered(sample["instances"].gt_polygons.numpy(), 96)
         assert sample["image"][~inside].max(initial=0) < 100
 
 
 def test_a_cut_word_becomes_dont_care_and_one_outside_is_dropped():
-    cut = views.render_view(SCENES[1], np.array([[1.0, 0, -30], [0, 1, 0]]), SIZE)
+    cut = render_view(SCENES[1], np.array([[1.0, 0, -30], [0, 1, 0]]), SIZE)
     words = cut["instances"]
     assert dict(zip(words.gt_texts, words.gt_classes.tolist(), strict=True)) == {
         "42b": 0,
         "SALE": DONT_CARE_CLASS,
     }
     assert cut["pixel_mask"][90, 10].isnan()
-    moved = views.render_view(SCENES[1], np.array([[1.0, 0, 0], [0, 1, 60]]), SIZE)
+    moved = render_view(SCENES[1], np.array([[1.0, 0, 0], [0, 1, 60]]), SIZE)
     assert moved["instances"].gt_texts.tolist() == ["42b"]
 
 

@@ -1,22 +1,23 @@
 """Batches of augmented crops, as single pictures or as clips."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from detectron2.config import CfgNode, configurable
-from detectron2.data import DatasetCatalog
 
-from spotting.data import views
-from spotting.data.datasets import Record, read_photo
-from spotting.data.sources import build_typesetter, text_free_patch
+from spotting.data.mixture import Mixture, training_sets
+from spotting.data.sources import build_typesetter, text_free_patch, texture
 from spotting.data.stream import BatchStream
-from spotting.geometry.scales import ScalePlan, zoomed
+from spotting.data.views import plain_view, render_view
+from spotting.errors import SpottingError
+from spotting.formats.records import Record, read_photos
+from spotting.geometry.scales import ScalePlan
 from spotting.layers.settings import scale_plan
+from spotting.synthesis import views
 from spotting.synthesis.lettering import Typesetter
 from spotting.synthesis.scenes import Scene, synthetic_scene
-from spotting.synthesis.texts import pick
 
 _BACKGROUNDS = 400
 _TRACKS_PER_CLIP = 2**32
@@ -33,10 +34,11 @@ class SceneStream(BatchStream):
     def __init__(
         self,
         *,
-        datasets: list[list[Record]],
+        datasets: Sequence[Sequence[Record]],
         plan: ScalePlan,
         size: int,
         batch_size: int,
+        ratios: Sequence[float] = (),
         clip_length: int = 1,
         clip_span: int = 1,
         augment: bool = True,
@@ -44,7 +46,10 @@ class SceneStream(BatchStream):
         synthetic_share: float = 0,
         cache_bytes: int = 0,
     ) -> None:
-        self._datasets, self._plan, self._size, self._augment = datasets, plan, size, augment
+        self._datasets = Mixture(datasets, ratios)
+        if not self._datasets and not (typesetter and synthetic_share >= 1):
+            raise SpottingError("Name a dataset in DATASETS.TRAIN, or set SYNTHESIS.SHARE to 1.0.")
+        self._plan, self._size, self._augment = plan, size, augment
         self._clip_length = min(clip_length, batch_size)
         self._clip_span = max(clip_span, self._clip_length)
         self._clips = batch_size // self._clip_length
@@ -56,7 +61,7 @@ class SceneStream(BatchStream):
     @classmethod
     def from_config(cls, cfg: CfgNode, batch_size: int) -> dict[str, Any]:
         return {
-            "datasets": [DatasetCatalog.get(name) for name in cfg.DATASETS.TRAIN],
+            **training_sets(cfg),
             "plan": scale_plan(cfg),
             "size": cfg.INPUT.CROP_SIZE,
             "batch_size": batch_size,
@@ -77,54 +82,46 @@ class SceneStream(BatchStream):
         return batch
 
     def _draw_clip(self, rng: np.random.Generator) -> list[dict[str, Any]]:
-        records = self._draw_records(rng)
-        scenes = [self._load(record) for record in records]
-        names = [record["file_name"] for record in records]
+        records = self._draw_records(rng) if self._datasets else []
         if self._typesetter and rng.random() < self._synthetic_share:
-            self._keep_background(scenes[0], rng)
+            self._keep_background(records[:1], rng)
             scenes = [synthetic_scene(self._typesetter, self._backgrounds, self._size, rng)]
             names = ["a synthetic scene"]
-            view = views.plain_view(scenes[0], self._size)
-        elif self._augment:
-            view = views.draw_view(scenes[0], self._plan, self._size, rng)
+            view = plain_view(scenes[0], self._size)
         else:
-            view = views.plain_view(scenes[0], self._size)
+            scenes, names = self._load(records), [record["file_name"] for record in records]
+            if self._augment:
+                view = views.draw_view(scenes[0], self._plan, self._size, rng)
+            else:
+                view = plain_view(scenes[0], self._size)
         samples = []
         for frame in range(self._clip_length):
             moved = views.move_camera(view, self._size, rng) if frame and self._augment else view
-            sample = views.render_view(scenes[frame % len(scenes)], moved, self._size)
+            shown = frame * len(scenes) // self._clip_length  # a short video repeats frames
+            sample = render_view(scenes[shown], moved, self._size)
             image = views.recolour(sample["image"], rng) if self._augment else sample["image"]
             sample["image"] = torch.from_numpy(image).permute(2, 0, 1)
-            samples.append({**sample, "file_name": names[frame % len(names)], "frame": frame})
+            samples.append({**sample, "file_name": names[shown], "frame": frame})
         return samples
 
     def _draw_records(self, rng: np.random.Generator) -> list[Record]:
-        record = pick(pick(self._datasets, rng), rng)
+        record = self._datasets.draw(rng)
         frames = record.get("frames", [record])
         span = min(self._clip_span, len(frames))
         offsets = rng.choice(span, min(self._clip_length, span), replace=False)
         return [frames[i] for i in np.sort(offsets) + rng.integers(len(frames) - span + 1)]
 
-    def _load(self, record: Record) -> Scene:
-        if scene := self._cache.get(record["file_name"]):
-            return scene
-        photo = read_photo(record)
-        image = zoomed(photo, min(1.0, self._plan.long_side / max(photo.shape[:2])))
-        zoom = np.divide(image.shape[1::-1], photo.shape[1::-1])
-        labels = [
-            replace(
-                label,
-                polygon=label.polygon * zoom,
-                char_boxes=None if label.char_boxes is None else label.char_boxes * zoom,
-            )
-            for label in record["labels"]
-        ]
-        scene = Scene(image, labels)
-        if image.nbytes <= self._cache_room:
-            self._cache[record["file_name"]] = scene
-            self._cache_room -= image.nbytes
-        return scene
+    def _load(self, records: list[Record]) -> list[Scene]:
+        missing = [record for record in records if record["file_name"] not in self._cache]
+        fresh = {}
+        for record, photo in zip(missing, read_photos(missing), strict=True):
+            scene = fresh[record["file_name"]] = views.as_scene(photo, record["labels"], self._plan)
+            if scene.image.nbytes <= self._cache_room:
+                self._cache[record["file_name"]] = scene
+                self._cache_room -= scene.image.nbytes
+        return [fresh.get(r["file_name"]) or self._cache[r["file_name"]] for r in records]
 
-    def _keep_background(self, scene: Scene, rng: np.random.Generator) -> None:
-        self._backgrounds.append(text_free_patch(scene.image, scene.labels, self._size, rng))
+    def _keep_background(self, records: list[Record], rng: np.random.Generator) -> None:
+        patches = [text_free_patch(s.image, s.labels, self._size, rng) for s in self._load(records)]
+        self._backgrounds += patches or [texture(self._size, rng)]
         del self._backgrounds[:-_BACKGROUNDS]

@@ -33,3 +33,13 @@ def text_free_patch(
             patch = photo[start[1] : start[1] + side, start[0] : start[0] + side]
             return cv2.resize(patch, (size, size), interpolation=cv2.INTER_AREA)
     return np.full((size, size, 3), 128, np.uint8)
+
+
+def texture(size: int, rng: np.random.Generator) -> np.ndarray:
+    """Blotches of colour at a few scales, some with hard edges: a background without a photo."""
+    canvas = np.full((size, size, 3), rng.uniform(30, 225) + rng.normal(0, 25, 3), np.float32)
+    for cells in rng.integers(2, [5, 16, 64]):
+        grid = rng.normal(0, 1, (cells, cells, 1)) + rng.normal(0, 0.4, (cells, cells, 3))
+        blotches = cv2.resize(grid.astype(np.float32), (size, size), interpolation=cv2.INTER_CUBIC)
+        canvas += rng.uniform(0, 25) * (blotches.round() if rng.random() < 0.4 else blotches)
+    return canvas.clip(0, 255).astype(np.uint8)

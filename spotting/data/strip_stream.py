@@ -1,6 +1,7 @@
 """Batches of real and synthetic strips, for pre-training the strip encoder."""
 
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,23 +9,24 @@ import cv2
 import numpy as np
 import torch
 from detectron2.config import CfgNode, configurable
-from detectron2.data import DatasetCatalog
 
-from spotting.data.datasets import Record, read_photo
+from spotting.data.mixture import Mixture, training_sets
 from spotting.data.sources import build_typesetter, text_free_patch
 from spotting.data.stream import BatchStream
+from spotting.formats.photo_labels import runs_across
+from spotting.formats.records import Record, read_photo, some_photos
 from spotting.geometry import ribbons, strips
 from spotting.geometry.char_maps import char_map
 from spotting.geometry.scales import zoomed
 from spotting.synthesis import effects
 from spotting.synthesis.camera import degrade
 from spotting.synthesis.lettering import Typesetter
-from spotting.synthesis.texts import pick
 from spotting.synthesis.words import WordPicture, synthetic_decoy, synthetic_word
 from spotting.text.alphabet import NO_CHARACTER, Alphabet
 
 _TYPICAL_WIDTH = 96
 _POINTS = 16
+_MOST_PHOTOS = 5000  # of one dataset, since their words are kept in memory
 _DECOY_SHARE = 0.03  # of the synthetic samples
 
 
@@ -35,32 +37,32 @@ class StripStream(BatchStream):
     def __init__(
         self,
         *,
-        datasets: list[list[Record]],
+        datasets: Sequence[Sequence[Record]],
         typesetter: Typesetter,
         alphabet: Alphabet,
         synthetic_share: float,
         group_size: int,
         groups: int,
+        ratios: Sequence[float] = (),
     ) -> None:
         self._typesetter, self._alphabet = typesetter, alphabet
         self._synthetic_share, self._group_size, self._groups = synthetic_share, group_size, groups
         self._waiting: dict[int, list[WordPicture]] = defaultdict(list)
         self._ready: deque[dict[str, Any]] = deque()
-        self._real: list[list[WordPicture]] = []
         self._backgrounds = [] if datasets else [np.full((96, 96, 3), 128, np.uint8)]
         rng = np.random.default_rng(0)
-        for records in datasets:
-            words = []
-            for record in records:
+        real: list[list[WordPicture]] = [[] for _ in datasets]
+        for words, records in zip(real, datasets, strict=True):
+            for record in some_photos(records, _MOST_PHOTOS):
                 photo = read_photo(record)
                 words += _real_words(photo, record, alphabet)
                 self._backgrounds.append(text_free_patch(photo, record["labels"], 96, rng))
-            self._real += [words] if words else []
+        self._real = Mixture(real, ratios)
 
     @classmethod
     def from_config(cls, cfg: CfgNode, batch_size: int) -> dict[str, Any]:
         return {
-            "datasets": [DatasetCatalog.get(name) for name in cfg.DATASETS.TRAIN],
+            **training_sets(cfg),
             "typesetter": build_typesetter(cfg),
             "alphabet": Alphabet(cfg.MODEL.ALPHABET),
             "synthetic_share": cfg.SYNTHESIS.SHARE,
@@ -111,7 +113,7 @@ class StripStream(BatchStream):
         if rng.random() < self._synthetic_share or not self._real:
             draw = synthetic_decoy if rng.random() < _DECOY_SHARE else synthetic_word
             return draw(self._typesetter, self._backgrounds, rng)
-        return _vary(pick(pick(self._real, rng), rng), rng)
+        return _vary(self._real.draw(rng), rng)
 
 
 def _vary(word: WordPicture, rng: np.random.Generator) -> WordPicture:
@@ -132,9 +134,9 @@ def _real_words(photo: np.ndarray, record: Record, alphabet: Alphabet) -> list[W
         ribbon = ribbons.as_ribbon(label.polygon)
         if ribbon is None or not label.cared_for or not alphabet.encode(label.text):
             continue
-        length, height = ribbons.measure(ribbon)
-        if length < 0.17 * height * len(label.text):  # labelled across the way it reads
+        if runs_across(ribbon, label.text):
             continue
+        height = ribbons.measure(ribbon)[1]
         box = ribbons.bounds(ribbon) + 0.6 * height * np.array([-1, -1, 1, 1])
         left, top, right, bottom = box.clip(0).astype(int)
         crop = photo[top:bottom, left:right]

@@ -1,4 +1,4 @@
-"""Augmentation. A view is an affine map from a scene to a square crop; it never mirrors."""
+"""A view of a scene as a model's training input. `synthesis.views` draws augmented ones."""
 
 from typing import Any
 
@@ -7,131 +7,38 @@ import numpy as np
 import torch
 from detectron2.structures import Boxes, Instances
 
+from spotting.formats.labels import UNKNOWN_CHARACTER
 from spotting.geometry import ribbons
-from spotting.geometry.scales import ScalePlan, word_sizes, zoomed
 from spotting.layers.targets import DONT_CARE_CLASS, OUTLINE_POINTS
 from spotting.layers.texts import Texts
-from spotting.synthesis.camera import degrade
 from spotting.synthesis.scenes import Scene
-from spotting.synthesis.texts import pick
+from spotting.synthesis.views import apply, plain_view, warp, words_in_view
 
-_AIMED_SHARE = 0.85  # of views that are sure to hold a word; the rest teach what text is not
-_TURNED_SHARE = 0.04  # sideways or upside down
-_LOWEST_WORD = 6  # pixels
-
-
-def _turn(angle: float) -> np.ndarray:
-    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-
-
-def _apply(view: np.ndarray, points: np.ndarray) -> np.ndarray:
-    return (points @ view[:, :2].T + view[:, 2]).astype(np.float32)
-
-
-def draw_view(scene: Scene, plan: ScalePlan, size: int, rng: np.random.Generator) -> np.ndarray:
-    """A (2, 3) view at about one of the scales at which the model would meet this scene."""
-    zooms = plan.zooms(*scene.image.shape[:2])
-    angle = rng.normal(0, 0.08) if rng.random() < 0.85 else rng.uniform(-0.7, 0.7)
-    if rng.random() < _TURNED_SHARE:
-        angle += np.pi / 2 * rng.integers(1, 4)
-    shear = np.array([[1, rng.normal(0, 0.06)], [rng.normal(0, 0.08), 1]])
-    stretch = np.exp(rng.normal(0, 0.12, 2) + rng.uniform(-0.4, 0.35))
-    matrix = _turn(angle) @ shear * stretch
-    words = [label.polygon for label in scene.labels if label.cared_for and len(label.polygon) > 2]
-    if words and rng.random() < _AIMED_SHARE:
-        word = pick(words, rng)
-        extent = max(float(word_sizes(word @ matrix.T)), 1)
-        fitting = [z for z in zooms if z == zooms[0] or extent * z > plan.smallest_word]
-        fitting = [z for z in fitting if extent * z < size] or [zooms[-1]]
-        matrix *= min(pick(fitting, rng), 0.95 * size / extent)
-        box = ribbons.bounds(word @ matrix.T)
-        allowed = -box[:2], size - box[2:]
-    else:
-        matrix *= zooms[0] if rng.random() < 0.7 else pick(zooms, rng)
-        allowed = np.full(2, -np.inf), np.full(2, np.inf)
-    # As far as the word allows, the crop stays on the picture: pixels outside it teach nothing.
-    picture = ribbons.bounds(ribbons.rectangle(0, 0, *scene.image.shape[1::-1]) @ matrix.T)
-    first, last = np.clip([-picture[:2], size - picture[2:]], *allowed)
-    return np.column_stack([matrix, first + rng.random(2) * (last - first)])
-
-
-def plain_view(scene: Scene, size: int) -> np.ndarray:
-    return np.eye(2, 3) * size / max(scene.image.shape[:2])
-
-
-def move_camera(view: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-    """The same place a few frames away: this is what makes a pseudo-track of a still."""
-    matrix = _turn(rng.normal(0, 0.08)) @ np.diag(
-        np.exp(rng.normal(0, 0.06, 2) + rng.normal(0, 0.1))
-    )
-    shift = size / 2 - matrix @ np.full(2, size / 2) + rng.normal(0, 0.06 * size, 2)
-    return np.column_stack([matrix @ view[:, :2], matrix @ view[:, 2] + shift])
-
-
-def _warp(image: np.ndarray, view: np.ndarray, size: int) -> np.ndarray:
-    matrix, shift = view[:, :2], view[:, 2]
-    zoom = np.linalg.det(matrix) ** 0.5
-    if zoom < 0.6:  # sampling the full image would alias
-        smaller = zoomed(image, 0.5 ** np.ceil(np.log2(0.6 / zoom)))
-        matrix = matrix * np.divide(image.shape[1::-1], smaller.shape[1::-1])
-        image = smaller
-    on_pixel_centres = np.column_stack([matrix, shift + matrix.sum(1) / 2 - 0.5])
-    return cv2.warpAffine(image, on_pixel_centres, (size, size))
-
-
-def recolour(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    saturation = rng.uniform(0.4, 1.4)
-    mix = np.eye(3) * saturation + (1 - saturation) / 3
-    if rng.random() < 0.25:
-        mix = mix[rng.permutation(3)]
-    gain = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.04, (3, 1)))
-    image = cv2.transform(image, np.column_stack([mix * gain, np.full(3, rng.normal(0, 12))]))
-    return degrade(image, 1.2, rng) if rng.random() < 0.25 else image
+__all__ = ["plain_view", "render_view"]
 
 
 def render_view(scene: Scene, view: np.ndarray, size: int) -> dict[str, Any]:
-    """A model's training input, but with "image" still an (H, W, 3) array.
-
-    Words that the crop or the picture's edge cuts, and words too small to read, become don't-care.
-    """
-    outlines, labels, track_ids = [], [], []
-    for index, label in enumerate(scene.labels):
-        points = _apply(view, label.polygon)
-        if (points.max(0) > 0).all() and (points.min(0) < size).all():
-            ribbon = ribbons.as_ribbon(label.polygon)
-            if ribbon is not None:
-                outlines.append(ribbons.resample(ribbon[None], OUTLINE_POINTS)[0])
-                labels.append(label)
-                track_ids.append(index if label.track_id is None else label.track_id)
-    in_scene = np.array(outlines, np.float32).reshape(-1, OUTLINE_POINTS, 2)
-    polygons = _apply(view, in_scene)
-    heights = ribbons.measure(polygons)[1]
-    # Outlines are drawn a little clear of the letters, so that much of one may be lost.
-    slack = 0.1 * heights[:, None, None]
-    whole = ((polygons > -slack) & (polygons < size + slack)).all((1, 2))
-    scene_slack = 0.25 * ribbons.measure(in_scene)[1][:, None, None]
-    whole &= ((in_scene > -scene_slack) & (in_scene < scene.image.shape[1::-1] + scene_slack)).all(
-        (1, 2)
-    )
-    cared_for = whole & (heights >= _LOWEST_WORD) & np.array([w.cared_for for w in labels], bool)
-
+    """A model's training input, but with "image" still an (H, W, 3) array."""
+    words = words_in_view(scene, view, size, OUTLINE_POINTS)
+    labels, polygons = words.labels, words.polygons
     instances = Instances((size, size))
     instances.gt_boxes = Boxes(torch.from_numpy(ribbons.bounds(polygons).clip(0, size)))
-    instances.gt_classes = torch.from_numpy(np.where(cared_for, 0, DONT_CARE_CLASS))
+    instances.gt_classes = torch.from_numpy(np.where(words.cared_for, 0, DONT_CARE_CLASS))
     instances.gt_polygons = torch.from_numpy(polygons)
-    instances.gt_texts = Texts(label.text for label in labels)
-    instances.gt_track_ids = torch.tensor(track_ids, dtype=torch.long)
+    # A word with no text teaches where words are, and nothing about reading.
+    instances.gt_texts = Texts(label.text or UNKNOWN_CHARACTER for label in labels)
+    instances.gt_track_ids = torch.tensor(words.track_ids, dtype=torch.long)
     longest = max((len(w.char_boxes) for w in labels if w.char_boxes is not None), default=0)
     char_boxes = np.full((len(labels), longest, 4, 2), np.nan, np.float32)
     for row, label in zip(char_boxes, labels, strict=True):
         if label.char_boxes is not None:
-            row[: len(label.char_boxes)] = _apply(view, label.char_boxes)
+            row[: len(label.char_boxes)] = apply(view, label.char_boxes)
     instances.gt_char_boxes = torch.from_numpy(char_boxes)
 
-    sample = {"image": _warp(scene.image, view, size), "instances": instances}
+    sample = {"image": warp(scene.image, view, size), "instances": instances}
     if scene.pixel_mask is not None:
-        strokes = _warp(scene.pixel_mask, view, size) / np.float32(255)
-        for polygon in polygons[~cared_for]:
+        strokes = warp(scene.pixel_mask, view, size) / np.float32(255)
+        for polygon in polygons[~words.cared_for]:
             cv2.fillPoly(strokes, [polygon.round().astype(np.int32)], np.nan)
         sample["pixel_mask"] = torch.from_numpy(strokes)
     return sample

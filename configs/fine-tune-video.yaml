@@ -1,0 +1,16 @@
+# Fine-tunes glotsformer-s on your own videos, or on photos. docs/own-data.md explains.
+_BASE_: GloTSFormer/small.yaml
+MODEL:
+  WEIGHTS: spotting/model_zoo/weights/glotsformer-s.pth
+DATASETS:
+  OWN:
+    mine:  # a video beside its ICDAR XML, or a folder of them
+  TRAIN: [mine]  # with several videos: [mine_train], and TEST [mine_val]
+  TEST: []
+  RATIOS: []
+SYNTHESIS:
+  SHARE: 0.0  # synthetic scenes need fonts and word lists
+SOLVER:
+  BASE_LR: 0.0005
+  MAX_ITER: 400
+OUTPUT_DIR: output/fine-tune-video
