@@ -3,7 +3,7 @@
 import json
 from collections import OrderedDict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,13 @@ from detectron2.utils import comm
 
 from spotting.evaluation.plan import Plan
 from spotting.formats.coco_results import write_coco_results
-from spotting.formats.files import replacing
+from spotting.formats.files import replacing_text
 from spotting.formats.json_results import write_json
 from spotting.formats.labels import Label
 from spotting.formats.photo_results import WeighedWord, best_first
-from spotting.formats.submissions import write_photo_submission
-from spotting.metrics.protocols import PHOTO_PROTOCOLS, READING_PROTOCOLS, score_photos
+from spotting.formats.submissions import write_submission_like
+from spotting.metrics.photo_sets import score_photos
+from spotting.metrics.protocols import PHOTO_PROTOCOLS, READING_PROTOCOLS
 from spotting.metrics.texts import texts_agree
 from spotting.results import PhotoResult, Word
 from spotting.text.alphabet import Alphabet
@@ -90,7 +91,8 @@ class SpottingEvaluator(_PerPhotoEvaluator):
         self._save_predictions(photos)  # first, so that a bad lexicon doesn't lose them
         readings |= {f"_{name}": rule.apply(words) for name, rule in self._plan.lexicons.items()}
         for suffix, results in readings.items():
-            self._save_submission(f"submission{suffix}.zip", photos, results)
+            if self._plan.folder:
+                write_submission_like(truth, self._plan.folder / f"submission{suffix}.zip", results)
             for protocol in self._protocols:
                 if not suffix or protocol in READING_PROTOCOLS:
                     key = protocol.replace("-", "_") + suffix
@@ -102,21 +104,10 @@ class SpottingEvaluator(_PerPhotoEvaluator):
     def _save_predictions(self, photos: Mapping[str, _Photo]) -> None:
         if folder := self._plan.folder:
             folder.mkdir(parents=True, exist_ok=True)
-            with replacing(folder / "results.jsonl") as draft, draft.open("w") as lines:
+            with replacing_text(folder / "results.jsonl") as lines:
                 lines.writelines(json.dumps(p.result.to_dict()) + "\n" for p in photos.values())
             by_id = {photo.coco_id: photo.result.words for photo in photos.values()}
             write_coco_results(folder / "coco_results.json", by_id)
-
-    def _save_submission(
-        self, file: str, photos: Mapping[str, _Photo], words: Mapping[str, list[Word]]
-    ) -> None:
-        if self._plan.folder:
-            curved = any(len(x.polygon) > 4 for photo in photos.values() for x in photo.labels)
-            results = (
-                replace(photo.result, file=f"{name}.jpg", words=words[name])
-                for name, photo in photos.items()
-            )
-            write_photo_submission(self._plan.folder / file, results, polygons=curved)
 
 
 def _by_name(photos: list[_Photo]) -> dict[str, _Photo]:

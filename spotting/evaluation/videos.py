@@ -15,7 +15,8 @@ from spotting.formats.json_results import write_json
 from spotting.formats.submissions import write_video_submission
 from spotting.formats.video import read_frames
 from spotting.formats.video_results import VideoLabels
-from spotting.metrics.protocols import VIDEO_PROTOCOLS, score_videos
+from spotting.metrics.protocols import VIDEO_PROTOCOLS
+from spotting.metrics.video_sets import score_videos
 from spotting.results import VideoResult
 from spotting.runtime.video import follow
 

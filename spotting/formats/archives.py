@@ -21,6 +21,14 @@ class Member:
     def name(self) -> str:
         return self.inner.name
 
+    @property
+    def stem(self) -> str:
+        return self.inner.stem
+
+    @property
+    def suffix(self) -> str:
+        return self.inner.suffix
+
     def read_bytes(self) -> bytes:
         return self.content
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from spotting.formats.json_results import as_polygon, as_text, read_json, write_json
+from spotting.formats.json_results import as_text, read_json, write_json
+from spotting.formats.labels import as_points
 from spotting.results import Word
 
 _TEXT_FIELDS = ("utf8_string", "rec", "text", "transcription")  # COCO-Text's, then AdelaiDet's
@@ -45,7 +46,7 @@ def coco_words(entries: Sequence[Mapping[str, Any]]) -> dict[str, list[Word]]:
         elif "polys" not in entry and isinstance(outline[0], list):
             outline = max(outline, key=len)
         text = next((entry[field] for field in _TEXT_FIELDS if field in entry), None)
-        word = Word(as_text(text), float(entry.get("score", 1)), as_polygon(outline))
+        word = Word(as_text(text), float(entry.get("score", 1)), as_points(outline))
         words[str(entry["image_id"])].append(word)
     return words
 

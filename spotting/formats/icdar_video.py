@@ -7,8 +7,7 @@ import numpy as np
 
 from spotting.errors import InputError
 from spotting.formats.archives import File
-from spotting.formats.files import decode_text
-from spotting.formats.labels import DONT_CARE, Label
+from spotting.formats.labels import DONT_CARE, Label, numbered_lines, read_text
 
 _UNREADABLE = re.compile(r"\?{3}|#+|#+don'?t[ #]care#+", re.IGNORECASE)
 _WORD_LINE = re.compile(r'"?(\d+)"?\s*,\s*(?:"(.*)"|(.*))')
@@ -61,13 +60,11 @@ def read_video_labels(path: File) -> dict[int, list[Label]]:
 def read_track_words(path: File) -> dict[int, str]:
     """From lines of `"ID","word"`, in which quotes within the word are not escaped."""
     words: dict[int, str] = {}
-    for number, line in enumerate(decode_text(path.read_bytes(), path).splitlines(), 1):
-        if not line.strip():
-            continue
-        match = _WORD_LINE.fullmatch(line.strip())
+    for place, line in numbered_lines(read_text(path)):
+        match = _WORD_LINE.fullmatch(line)
         if not match:
-            raise InputError(f'{path}, line {number}: expected "ID","word" but found {line!r}')
+            raise InputError(f'{path}, {place}: expected "ID","word" but found {line!r}')
         word = match[3] if match[2] is None else match[2]
         if words.setdefault(int(match[1]), word) != word:
-            raise InputError(f"{path}, line {number}: track {match[1]} already has another word.")
+            raise InputError(f"{path}, {place}: track {match[1]} already has another word.")
     return words

@@ -11,8 +11,8 @@ import numpy as np
 from spotting.errors import InputError
 from spotting.formats.archives import files_in
 from spotting.formats.coco_results import coco_words
-from spotting.formats.files import decode_text
-from spotting.formats.json_results import as_polygon, as_text, read_json, understanding
+from spotting.formats.json_results import as_text, read_json
+from spotting.formats.labels import as_points, numbered_lines, read_text, reading, refuse
 from spotting.formats.result_lines import read_result_lines
 from spotting.results import Word
 
@@ -40,35 +40,39 @@ def read_photo_results(path: Path) -> list[tuple[str, list[Word]]]:
     if path.suffix.lower() == ".jsonl" and path.is_file():
         return list(_read_jsonl(path))
     if path.suffix.lower() == ".json" and path.is_file():
-        with understanding(path, "a list of COCO results"):
-            return [
-                (name, best_first(words)) for name, words in coco_words(read_json(path)).items()
-            ]
+        with reading(f"{path} is not a list of photos' results or COCO results", refuse):
+            entries = read_json(path)
+            entries = [entries] if isinstance(entries, dict) else entries
+            if entries and "words" in entries[0]:
+                return list(map(_photo, entries))
+            return [(name, best_first(words)) for name, words in coco_words(entries).items()]
     files = files_in(path, [".txt"])
     if not files:
         raise InputError(
-            f"{path} has no results for photos. Give a .jsonl file, COCO results in a .json file, "
+            f"{path} has no results for photos. Give a .jsonl or .json file, "
             "or a folder or zip with a .txt file for each photo."
         )
     return list(zip((file.name for file in files), read_result_lines(files), strict=True))
 
 
 def _read_jsonl(path: Path) -> Iterator[tuple[str, list[Word]]]:
-    for number, line in enumerate(decode_text(path.read_bytes(), path).split("\n"), 1):
-        if line.strip():
-            with understanding(f"{path}, line {number}", "a photo's result"):
-                photo = json.loads(line)
-                yield str(photo["file"]), best_first(map(_word, photo["words"]))
+    for place, line in numbered_lines(read_text(path)):
+        with reading(f"{path}, {place} is not a photo's result", refuse):
+            yield _photo(json.loads(line))
+
+
+def _photo(entry: Mapping[str, Any]) -> tuple[str, list[Word]]:
+    return str(entry["file"]), best_first(map(_word, entry["words"]))
 
 
 def _word(entry: Mapping[str, Any]) -> Word:
     text, score = as_text(entry["text"]), float(entry.get("score", 1))
     if "char_probs" not in entry:
-        return Word(text, score, as_polygon(entry["polygon"]))
+        return Word(text, score, as_points(entry["polygon"]))
     char_probs = [{c: float(p) for c, p in options.items()} for options in entry["char_probs"]]
     if len(char_probs) != len(text):
         raise ValueError(f"{text!r} has char_probs for {len(char_probs)} characters")
-    return WeighedWord(text, score, as_polygon(entry["polygon"]), char_probs=char_probs)
+    return WeighedWord(text, score, as_points(entry["polygon"]), char_probs=char_probs)
 
 
 def on_stored_pixels(words: Sequence[Word], photo: Path) -> list[Word]:

@@ -9,8 +9,8 @@ from typing import Any
 from spotting.errors import InputError
 from spotting.formats.archives import File, files_in
 from spotting.formats.icdar_video import read_track_words, read_video_labels
-from spotting.formats.json_results import as_polygon, as_text, read_json, understanding
-from spotting.formats.labels import Label
+from spotting.formats.json_results import as_text, read_json
+from spotting.formats.labels import Label, as_points, reading, refuse
 from spotting.formats.names import subject
 from spotting.results import Track, TrackBox
 
@@ -46,7 +46,7 @@ def _json_frames(content: Mapping[str, Any]) -> dict[int, list[Label]]:
         raise ValueError('it has neither "tracks" nor frames numbered from "1"')
     return {
         int(frame) - 1: [
-            Label(as_polygon(b["points"]), as_text(b.get("transcription")), track_id=int(b["ID"]))
+            Label(as_points(b["points"]), as_text(b.get("transcription")), track_id=int(b["ID"]))
             for b in boxes
         ]
         for frame, boxes in content.items()
@@ -62,7 +62,7 @@ def read_video_truth(path: Path) -> dict[str, VideoLabels]:
         if file.name.lower().endswith(".xml"):
             truth[name] = VideoLabels(read_video_labels(file), words)
         else:
-            with understanding(file, "a video's labels"):
+            with reading(f"{file} is not a video's labels", refuse):
                 truth[name] = VideoLabels(_json_frames(read_json(file)), words)
     return truth
 
@@ -72,7 +72,7 @@ def read_video_results(path: Path, listed_only: bool = False) -> list[tuple[str,
     results = []
     for file, words in _videos(path):
         name = file.name
-        with understanding(file, "a video's tracks"):
+        with reading(f"{file} is not a video's tracks", refuse):
             if name.lower().endswith(".xml"):
                 tracks = _tracks(read_video_labels(file), words)
             elif "tracks" in (content := read_json(file)):
@@ -91,9 +91,12 @@ def read_video_results(path: Path, listed_only: bool = False) -> list[tuple[str,
 
 def _track(entry: Mapping[str, Any]) -> Track:
     boxes = [
-        TrackBox(int(box["frame"]), float(box.get("time", 0)), as_polygon(box["polygon"]))
+        TrackBox(int(box["frame"]), float(box.get("time", 0)), as_points(box["polygon"]))
         for box in entry["boxes"]
     ]
+    if not boxes or min(box.frame for box in boxes) < 0:
+        raise ValueError(f"track {entry['id']} needs boxes, in frames that count from 0")
+    boxes.sort(key=lambda box: box.frame)
     return Track(int(entry["id"]), as_text(entry["text"]), float(entry.get("score", 1)), boxes)
 
 

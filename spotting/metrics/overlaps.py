@@ -54,10 +54,13 @@ def _geometries(polygons: Polygons, hulls: bool) -> np.ndarray:
 
 
 def measure_overlaps(
-    pictures: Iterable[tuple[Polygons, Polygons]], hulls: bool = False
+    pictures: Iterable[tuple[Polygons, Polygons]], hulls: bool = False, slight: bool = False
 ) -> list[Overlap]:
     """From each picture's (labelled, predicted) polygons. With `hulls`, as in the video
-    competitions, negative coordinates become 0 and each polygon its convex hull."""
+    competitions, negative coordinates become 0 and each polygon its convex hull.
+
+    Unless `slight` overlaps are wanted, one that can't be half of the prediction is left at 0:
+    it could neither match nor be forgiven."""
     polygons: list[np.ndarray] = []
     spans = []
     for truth, predicted in pictures:
@@ -73,8 +76,10 @@ def measure_overlaps(
         labelled, found = geometries[rows], geometries[columns]
         shared = np.zeros((len(labelled), len(found)))
         if shared.size:
-            near = (low[rows, None] < high[columns]) & (low[columns] < high[rows, None])
-            i, j = near.all(2).nonzero()
+            sides = np.minimum(high[rows, None], high[columns])
+            sides -= np.maximum(low[rows, None], low[columns])
+            at_most = np.maximum(sides[..., 0], 0) * sides[..., 1]
+            i, j = np.nonzero(at_most > (0 if slight else 0.49 * areas[columns]))
             shared[i, j] = shapely.area(shapely.intersection(labelled[i], found[j]))
         overlaps.append(Overlap(labelled, found, areas[rows, None], areas[columns], shared))
     return overlaps

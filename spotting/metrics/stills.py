@@ -31,12 +31,19 @@ class Counts:
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*map(sum, zip(vars(self).values(), vars(other).values(), strict=True)))
 
+    def scores(self, reading: bool = False) -> dict[str, float]:
+        right = self.read if reading else self.found
+        totals = {"matches": right, "predictions": self.predictions, "words": self.words}
+        return rates(right, self.predictions, right, self.words) | totals
 
-def overlaps_of(photos: Iterable[tuple[Sequence[Label], Sequence[Word]]]) -> list[Overlap]:
-    return measure_overlaps(
-        ([label.polygon for label in labels], [word.polygon for word in words])
-        for labels, words in photos
+
+def overlaps_of(
+    photos: Iterable[tuple[Sequence[Label], Sequence[Word]]], slight: bool = False
+) -> list[Overlap]:
+    polygons = (
+        ([x.polygon for x in labels], [x.polygon for x in words]) for labels, words in photos
     )
+    return measure_overlaps(polygons, slight=slight)
 
 
 def count_matches(
@@ -48,7 +55,7 @@ def count_matches(
 
 
 def match(overlap: Overlap, truth: Sequence[str], readings: Sequence[str], rules: Rules) -> Counts:
-    """Each label, in order, takes the first free prediction with IoU over 0.5, right or wrong."""
+    """Each label, in order, takes the first free prediction with IoU over 0.5, right or not."""
     if rules.word_spotting:
         truth = [dictionary_word(text) for text in truth]
     agree = letters_and_digits_agree if rules.letters_and_digits else texts_agree
