@@ -1,7 +1,7 @@
-# Fine-tunes glotsformer-s on your own videos, or on photos. docs/own-data.md explains.
+# Fine-tunes glotsformer-s on your own videos. docs/own-data.md explains.
 _BASE_: GloTSFormer/small.yaml
 MODEL:
-  WEIGHTS: spotting/model_zoo/weights/glotsformer-s.pth
+  WEIGHTS: glotsformer-s
 DATASETS:
   OWN:
     mine:  # a video beside its ICDAR XML, or a folder of them
@@ -13,4 +13,6 @@ SYNTHESIS:
 SOLVER:
   BASE_LR: 0.0005
   MAX_ITER: 400
+TEST:
+  BEST_SCORE: video_tracking/MOTA
 OUTPUT_DIR: output/fine-tune-video

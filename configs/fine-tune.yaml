@@ -1,7 +1,7 @@
 # Fine-tunes commuspotter-s on your own photos. docs/own-data.md explains.
 _BASE_: CommuSpotter/small.yaml
 MODEL:
-  WEIGHTS: spotting/model_zoo/weights/commuspotter-s.pth
+  WEIGHTS: commuspotter-s
 DATASETS:
   OWN:
     mine:  # the labelled folder, or [LABELS, PICTURES]

@@ -222,7 +222,7 @@ def test_a_word_with_no_text_is_found_but_not_read():
 
 @pytest.mark.parametrize("config", ["fine-tune.yaml", "fine-tune-video.yaml"])
 def test_fine_tuning_needs_only_a_folder(root, monkeypatch, config):
-    monkeypatch.chdir(ROOT)
+    monkeypatch.chdir(root)
     if "video" in config:
         labelled.labelled_video(root / "mine")
     else:

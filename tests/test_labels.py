@@ -106,7 +106,7 @@ def test_a_zip_is_read_as_its_folder_is(tmp_path):
     write(folder / "GT_a.TXT", f"{FLAT},one")
     write(folder / "b.JPG.txt", "")
     write(folder / "README.txt", "Labels from 2020, by us.")
-    write(folder / "__MACOSX" / "gt_a.txt", "junk")
+    write(folder / "__MACOSX" / "._gt_a.txt", "junk")
     total_text_mat(folder / "poly_gt_c.mat", QUAD, "#")
     for path in folder.parent, Path(shutil.make_archive(tmp_path / "gt", "zip", folder.parent)):
         texts = {stem: [w.text for w in labels] for stem, labels in read_photo_truth(path).items()}

@@ -187,6 +187,22 @@ def test_check_reports_every_problem_by_file_and_line(tmp_path, capsys):
     assert "photos with an EXIF rotation, turned upright: 1" in printed
 
 
+def test_check_names_a_photo_that_was_cut_short(tmp_path, capsys):
+    path = photo(tmp_path / "a.jpg", size=(600, 600))
+    path.write_bytes(path.read_bytes()[:900])
+    write(tmp_path / "a.txt", f"{FLAT},Tea")
+    assert main(["check", str(tmp_path)]) == 1
+    assert "a.jpg: image file is truncated" in capsys.readouterr().out
+
+
+def test_linked_folders_are_followed_once(tmp_path):
+    photo(tmp_path / "elsewhere" / "a.jpg")
+    write(tmp_path / "data" / "set.json", coco({"bbox": [10, 20, 80, 20], "text": "Tea"}))
+    (tmp_path / "data" / "images").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "data" / "loop").symlink_to(tmp_path / "data")
+    assert [record["coco_id"] for record in read_own_data(tmp_path / "data")] == [7]
+
+
 def test_check_names_a_tracks_problem_once_and_takes_an_alphabet(tmp_path, capsys):
     video = labelled.labelled_video(tmp_path)
     labelled.icdar_xml(tmp_path / "Video_1_2_3_GT.xml", 12, "Мир")

@@ -85,7 +85,7 @@ def load_coco_text(subset: str) -> list[Record]:
     file = _locate("coco_text/cocotext.v2.json", "coco_text/COCO_Text.json")
     images = _locate("coco_text/train2014", "coco/train2014")
     photos = read_coco_text(file, read_json(file), refuse, subset)
-    return [_record(images / photo.name, photo.labels) for photo in photos]
+    return [_record(images / p.name, p.labels) | {"coco_id": p.coco_id} for p in photos]
 
 
 def load_synthtext() -> Sequence[Record]:

@@ -13,7 +13,7 @@ from detectron2.config import CfgNode, configurable
 from spotting.data.mixture import Mixture, training_sets
 from spotting.data.sources import build_typesetter, text_free_patch
 from spotting.data.stream import BatchStream
-from spotting.formats.photo_labels import runs_across
+from spotting.formats.label_checks import runs_across
 from spotting.formats.records import Record, read_photo, some_photos
 from spotting.geometry import ribbons, strips
 from spotting.geometry.char_maps import char_map

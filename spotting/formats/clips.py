@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -28,11 +28,10 @@ def read_clip(path: Path, indices: Collection[int]) -> dict[int, np.ndarray]:
     wanted = set(indices)
     clip = _seek(path, wanted)
     if len(clip) < len(wanted):
-        for frame in read_frames(path):
-            if frame.index in wanted:
-                clip[frame.index] = frame.image
-            if frame.index == max(wanted):
-                return clip
+        clip = {
+            frame.index: frame.image for frame in islice(read_frames(path, wanted), len(wanted))
+        }
+    if len(clip) < len(wanted):
         raise InputError(f"{path} ends before frame {max(wanted)}.")
     return clip
 
@@ -44,17 +43,16 @@ def _index(path: Path) -> _Index:
 
 @lru_cache(4096)
 def _build_index(path: Path, version: object) -> _Index:
-    import av  # slow to import
+    from spotting.formats.video_decoding import open_video  # PyAV is slow to import
 
     try:
-        with av.open(str(path)) as container:
-            stream = container.streams.video[0]
+        with open_video(path) as (container, stream):
             # AVI numbers its frames in the order that they are stored, not shown.
             reordered = container.format.name == "avi" and stream.codec_context.has_b_frames
             packets = [
                 (p.pts, p.is_keyframe, p.is_discard) for p in container.demux(stream) if p.size
             ]
-    except (av.FFmpegError, IndexError):  # decoding from the start names the fault
+    except (InputError, IndexError):  # decoding from the start names the fault
         return _Index([], [])
     stamps = {stamp for stamp, _, _ in packets if stamp is not None}
     keys = sorted(stamp for stamp, key, _ in packets if key and stamp is not None)
@@ -65,7 +63,7 @@ def _build_index(path: Path, version: object) -> _Index:
 
 def _seek(path: Path, indices: set[int]) -> dict[int, np.ndarray]:
     """Those of the frames that turn up where the index says."""
-    import av
+    from spotting.formats.video_decoding import FrameConverter, open_video
 
     index = _index(path)
     if max(indices) >= len(index.stamps):
@@ -74,23 +72,17 @@ def _seek(path: Path, indices: set[int]) -> dict[int, np.ndarray]:
     first, last = min(wanted), max(wanted)
     clip = {}
     try:
-        with av.open(str(path.absolute())) as container:
-            stream = container.streams.video[0]
+        with open_video(path) as (container, stream):
+            as_shown = FrameConverter(stream, path)
             container.seek(index.keys[bisect_right(index.keys, first) - 1], stream=stream)
             for packet in container.demux(stream):
                 # A frame that no other refers to is decoded only if it is wanted.
                 stream.codec_context.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
                 for frame in packet.decode():
                     if frame.pts in wanted:
-                        clip[wanted[frame.pts]] = frame_pixels(frame, stream)
+                        clip[wanted[frame.pts]] = as_shown(frame)
                     if frame.pts is None or frame.pts >= last:
                         return clip
-    except av.FFmpegError:
+    except InputError:
         return {}
     return clip
-
-
-def frame_pixels(frame: Any, stream: Any) -> np.ndarray:
-    width = round(frame.width * (stream.sample_aspect_ratio or 1))
-    pixels = frame.to_ndarray(format="bgr24", width=width)
-    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))

@@ -1,17 +1,18 @@
 """COCO with text, AdelaiDet's Bezier form of it, and COCO-Text."""
 
 from contextlib import redirect_stdout
+from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
 
 from spotting.errors import InputError
+from spotting.formats.archives import File
 from spotting.formats.labels import (
     DONT_CARE,
     UNKNOWN_CHARACTER,
     Label,
-    LabelPath,
     Report,
     as_points,
     reading,
@@ -27,7 +28,7 @@ _BEZIER = np.hstack([(1 - _T) ** 3, 3 * _T * (1 - _T) ** 2, 3 * _T**2 * (1 - _T)
 Entry = dict[str, Any]
 
 
-def read_coco(path: LabelPath, content: Entry, report: Report) -> list[PhotoLabels]:
+def read_coco(path: File, content: Entry, report: Report) -> list[PhotoLabels]:
     from pycocotools.coco import COCO
 
     coco = COCO()
@@ -54,7 +55,7 @@ def read_coco(path: LabelPath, content: Entry, report: Report) -> list[PhotoLabe
 
 
 def read_coco_text(
-    path: LabelPath, content: Entry, report: Report, subset: str | None = None
+    path: File, content: Entry, report: Report, subset: str | None = None
 ) -> list[PhotoLabels]:
     """Versions 1 and 2. A word that is illegible, or has no transcription, is don't-care."""
     photos = []
@@ -73,9 +74,11 @@ def read_coco_text(
     return photos
 
 
-def _photo(path: LabelPath, image: Entry, labels: list[Label]) -> PhotoLabels:
+def _photo(path: File, image: Entry, labels: list[Label]) -> PhotoLabels:
     size = image.get("width"), image.get("height")
-    return PhotoLabels.of_path(path, image["file_name"], labels, size)
+    return replace(
+        PhotoLabels.of_path(path, image["file_name"], labels, size), coco_id=image.get("id")
+    )
 
 
 def _text(entry: Entry) -> str:

@@ -10,7 +10,6 @@ import shapely
 
 from spotting.errors import InputError
 from spotting.formats.labels import Label
-from spotting.formats.photo_labels import runs_across
 from spotting.formats.records import Record, labelled_frame, read_photo
 from spotting.geometry.ribbons import as_ribbon, measure
 from spotting.text.alphabet import Alphabet
@@ -91,3 +90,9 @@ def outline_faults(label: Label, size: tuple[int, ...]) -> Iterator[str]:
         yield f"{bad} it has an odd number of points, and is trained on as a rectangle"
     elif label.cared_for and len(label.text) > 2 and runs_across(ribbon, label.text):
         yield f"{bad} it is too short for its text. Does it start at the first letter's top left?"
+
+
+def runs_across(ribbon: np.ndarray, text: str) -> bool:
+    """Whether an outline is too short for its text, as when it starts at the wrong corner."""
+    length, height = measure(ribbon)
+    return bool(length < 0.17 * height * len(text))

@@ -1,18 +1,17 @@
 """Labels by photo, from a folder, a zip or one file. A file's content tells its form."""
 
 import json
+import os
 import re
-import zipfile
-import zlib
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from spotting.errors import InputError
-from spotting.formats import coco, images, labelling_tools, totaltext
+from spotting.formats import totaltext
+from spotting.formats.archives import File, files_in
 from spotting.formats.labels import (
     Label,
-    LabelPath,
     Report,
     read_labels,
     read_text,
@@ -22,7 +21,8 @@ from spotting.formats.labels import (
 )
 from spotting.formats.photo_labels import PhotoLabels, tidy
 
-_AFFIXES = re.compile(rf"^(poly_)?gt_|({'|'.join(map(re.escape, images.SUFFIXES))})$", re.I)
+_AFFIXES = re.compile(r"^(poly_)?gt_|\.(jpe?g|jfif|png|bmp|gif|tiff?|webp|avif)$", re.IGNORECASE)
+_PADDLE = re.compile(r'\t\[\]|\[\s*\{.*"points"')
 _COORDINATES = re.compile(r"x:\s*\[\[|-?[\d.]+[,;\s]+-?\d")
 
 
@@ -35,17 +35,17 @@ def read_photo_truth(path: Path) -> dict[str, list[Label]]:
     return {stem: photo.labels for stem, photo in photos.items()}
 
 
-def walk(path: Any) -> Iterator[Any]:
-    """The files at any depth of a folder or zip, less those that systems leave there."""
+def walk(path: Path, within: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """The files at any depth, through links too, less those that systems leave there."""
     if not path.is_dir():
         yield path
-        return
-    for child in sorted(path.iterdir(), key=lambda child: child.name):
-        if not child.name.startswith((".", "__MACOSX")):
-            yield from walk(child)
+    elif (folder := path.resolve()) not in within:
+        for name in sorted(os.listdir(path)):
+            if not name.startswith((".", "__MACOSX")):
+                yield from walk(path / name, (*within, folder))
 
 
-def photo_stem(label_file: LabelPath) -> str:
+def photo_stem(label_file: File) -> str:
     """`img1`, for `gt_img1.txt`, `poly_gt_img1.mat` or `img1.jpg.txt`."""
     return _AFFIXES.sub("", label_file.stem)
 
@@ -54,14 +54,9 @@ def read_label_set(
     path: Path, report: Report = refuse, stems: Collection[str] = ()
 ) -> list[PhotoLabels]:
     """A text file that is named as one of the lower-case `stems` is sure to be meant as labels."""
-    if not path.exists():
-        raise InputError(f"There is no file or folder {path}.")
     faults: list[InputError] = []
-    try:
-        is_zip = path.suffix.lower() == ".zip" and not path.is_dir()
-        photos = _read_files(list(walk(zipfile.Path(path) if is_zip else path)), faults, stems)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise InputError(f"Can't read {path}: {error}") from error
+    files = list(walk(path)) if path.is_dir() else files_in(path, (".json", ".mat", ".txt"))
+    photos = _read_files(files, faults, stems)
     for fault in faults:
         report(fault)
     if not photos and not faults:
@@ -70,29 +65,26 @@ def read_label_set(
 
 
 def _read_files(
-    files: list[LabelPath], faults: list[InputError], stems: Collection[str]
+    files: Sequence[File], faults: list[InputError], stems: Collection[str]
 ) -> list[PhotoLabels]:
     report = faults.append
     word_files, photos, sets = [], [], {}
     for file in files:
         suffix = file.suffix.lower()
         with reading(str(file), report):
-            if suffix == ".json":
-                content = read_json(file)
-                if "shapes" in content:
-                    photos.append(labelling_tools.read_labelme(file, content, report))
-                elif "anns" in content:
-                    sets[str(file)] = coco.read_coco_text(file, content, report)
-                elif "annotations" in content:
-                    sets[str(file)] = coco.read_coco(file, content, report)
+            start = _glimpse(file)[:5000] if suffix == ".txt" else ""
+            if suffix == ".json" or _PADDLE.search(start):
+                found = _read_structured(file, report)
+                if isinstance(found, PhotoLabels):
+                    photos.append(found)
+                elif found:
+                    sets[str(file)] = found
             elif suffix == ".mat":
                 word_files.append(file)
             elif suffix == ".txt":
-                start = _glimpse(file)
-                named = photo_stem(file) != file.stem or file.stem.lower() in stems
-                if re.search(r'\t\[\]|\[\s*\{.*"points"', start[:5000]):
-                    sets[str(file)] = labelling_tools.read_paddle(file, report)
-                elif named or len(files) == 1 or _COORDINATES.match(start) or file.stem.isdigit():
+                stem = file.stem
+                named = photo_stem(file) != stem or stem.lower() in stems or stem.isdigit()
+                if named or len(files) == 1 or _COORDINATES.match(start):
                     word_files.append(file)
     photos += read_word_files(word_files, report=report)
     if len(sets) + bool(photos) > 1:
@@ -104,12 +96,25 @@ def _read_files(
     return next(iter(sets.values()), photos)
 
 
-def _glimpse(file: LabelPath) -> str:
+def _read_structured(file: File, report: Report) -> PhotoLabels | list[PhotoLabels]:
+    from spotting.formats import coco, labelling_tools  # scoring would wait for OpenCV
+
+    if file.suffix.lower() == ".txt":
+        return labelling_tools.read_paddle(file, report)
+    content = read_json(file)
+    if "shapes" in content:
+        return labelling_tools.read_labelme(file, content, report)
+    if "anns" in content:
+        return coco.read_coco_text(file, content, report)
+    return coco.read_coco(file, content, report) if "annotations" in content else []
+
+
+def _glimpse(file: File) -> str:
     """The ASCII in a file, which tells labels from the notes among them without refusing those."""
     return file.read_bytes().replace(b"\0", b"").decode("ascii", "ignore").lstrip()
 
 
-def read_json(path: LabelPath) -> dict[str, Any]:
+def read_json(path: File) -> dict[str, Any]:
     try:
         content = json.loads(read_text(path))
     except json.JSONDecodeError as error:
@@ -118,7 +123,7 @@ def read_json(path: LabelPath) -> dict[str, Any]:
 
 
 def read_word_files(
-    files: Sequence[LabelPath], points: int | None = None, report: Report = refuse
+    files: Sequence[File], points: int | None = None, report: Report = refuse
 ) -> list[PhotoLabels]:
     """Files of one photo each. Their words are quads unless some line shows otherwise."""
     texts = {str(file): _glimpse(file) for file in files if file.suffix.lower() != ".mat"}

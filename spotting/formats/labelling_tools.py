@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from spotting.formats.archives import File
 from spotting.formats.labels import (
     DONT_CARE,
     Label,
-    LabelPath,
     Report,
     as_points,
     numbered_lines,
@@ -24,7 +24,7 @@ _NOT_YET_TYPED = ("TEMPORARY", "待识别")  # PPOCRLabel's text for a new box
 _OUTLINES = ("polygon", "rotation", "oriented_rectangle", "quadrilateral")
 
 
-def read_paddle(path: LabelPath, report: Report) -> list[PhotoLabels]:
+def read_paddle(path: File, report: Report) -> list[PhotoLabels]:
     """A line is a photo's path, a tab, and a JSON list of its words."""
     photos = []
     for place, line in numbered_lines(read_text(path)):
@@ -48,7 +48,7 @@ def _paddle_text(word: dict[str, Any]) -> str:
     return "" if text in _NOT_YET_TYPED else text
 
 
-def read_labelme(path: LabelPath, content: dict[str, Any], report: Report) -> PhotoLabels:
+def read_labelme(path: File, content: dict[str, Any], report: Report) -> PhotoLabels:
     labels = []
     for number, shape in enumerate(content["shapes"], 1):
         with reading(f"{path}, shape {number}", report):

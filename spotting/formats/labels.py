@@ -1,27 +1,26 @@
 """Labelled words, and label files with a word a line: `x1,y1,x2,y2,...,text`."""
 
 import re
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from spotting.errors import InputError
+from spotting.formats.archives import File
 from spotting.formats.files import decode_text
-from spotting.geometry.ribbons import rectangle
 
 DONT_CARE = "###"
 UNKNOWN_CHARACTER = "\N{REPLACEMENT CHARACTER}"
 
-LabelPath = Path | zipfile.Path
 Report = Callable[[InputError], None]  # if it returns, reading goes on past the fault
 
 _N = r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _NUMBER = re.compile(rf"\s*{_N}\s*")
+# Nearly every line is like this, and can mean only one thing.
+_PLAIN = re.compile(r"((?:(?:(?:0|-?[1-9][0-9]{0,5}),){2}){1,12})(###|[^,#\"\s][^,\"]*)")
 _BOX = re.compile(rf'({_N})[,\s]+({_N})[,\s]+({_N})[,\s]+({_N})[,\s]+(".*")')
 _CHARACTER = re.compile(rf",((?:\s*{_N},){{8}})(.)(?=,|$)")
 _THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+(\D[^,]*)?")
@@ -68,7 +67,7 @@ def as_points(coordinates: Any) -> np.ndarray:
     return points.astype(np.float32)
 
 
-def read_text(path: LabelPath) -> str:
+def read_text(path: File) -> str:
     return re.sub(r"\r\n?", "\n", decode_text(path.read_bytes(), path))
 
 
@@ -78,10 +77,15 @@ def numbered_lines(content: str) -> Iterator[tuple[str, str]]:
     return ((f"line {number}", line) for number, line in lines if line.strip(","))
 
 
-def read_labels(path: LabelPath, points: int | None = None, report: Report = refuse) -> list[Label]:
+def read_labels(path: File, points: int | None = None, report: Report = refuse) -> list[Label]:
     """With `points` unset a polygon takes every pair of numbers that leaves some text after it."""
     labels = []
     for place, line in numbered_lines(read_text(path)):
+        plain = _PLAIN.fullmatch(line)
+        if plain and points in (None, line.count(",") // 2):
+            polygon = np.fromstring(plain[1][:-1], np.float32, sep=",").reshape(-1, 2)
+            labels.append(Label(polygon, plain[2], place=place))
+            continue
         with reading(f"{path}, {place}", report):
             labels.append(_parse(line, points, place))
     return labels
@@ -89,7 +93,7 @@ def read_labels(path: LabelPath, points: int | None = None, report: Report = ref
 
 def shows_polygons(content: str) -> bool:
     """Whether a line is sure to have over four points, and isn't a quad around `1,234,567`."""
-    for _, line in numbered_lines(content):
+    for line in (line for line in content.splitlines() if line.count(",") >= 10):
         fields = line.split(",")
         points = _count_numbers(fields) // 2
         enough = 6 if fields[-1].strip()[:1].isdigit() else 5
@@ -105,8 +109,8 @@ def _count_numbers(fields: list[str]) -> int:
 
 def _parse(line: str, points: int | None, place: str) -> Label:
     if box := _BOX.fullmatch(line):  # ICDAR 2013
-        corners = as_points(box.groups()[:4])
-        return Label(rectangle(*corners.flat), _unquote(box[5]), place=place)
+        corners = as_points(box.group(1, 2, 3, 2, 3, 4, 1, 4))
+        return Label(corners, _unquote(box[5]), place=place)
     fields = line.split(",")
     numbers = _count_numbers(fields)
     if len(fields) >= 18 and numbers >= 8 and (label := _with_characters(fields, numbers, place)):

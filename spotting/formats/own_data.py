@@ -7,6 +7,7 @@ from pathlib import Path
 
 from spotting.errors import InputError
 from spotting.formats import images, video_sets
+from spotting.formats.files import VIDEO_SUFFIXES
 from spotting.formats.label_sets import photo_stem, read_label_set, walk
 from spotting.formats.labels import Report, reading, refuse
 from spotting.formats.photo_labels import PhotoLabels
@@ -21,7 +22,7 @@ def read_own_data(
         if not path.exists():
             raise InputError(f"There is no file or folder {path}.")
     root = pictures or pictures_beside(labels)
-    if labels.suffix.lower() in video_sets.SUFFIXES:
+    if labels.suffix.lower() in VIDEO_SUFFIXES:
         name = labels.stem.lower()
         beside = (p for p in labels.parent.iterdir() if video_sets.video_name(p).lower() == name)
         label_files = [path for path in beside if path.suffix.lower() == ".xml"]
@@ -58,6 +59,7 @@ def _read_photos(labels: Path, root: Path, report: Report) -> list[Record]:
             "image_id": path.stem if stems[path.stem] == 1 else f"{path.stem}-{number}",
             "label_file": str(photo.file),
             "labels": photo.labels,
+            **({} if photo.coco_id is None else {"coco_id": photo.coco_id}),
             **(dict(zip(("width", "height"), photo.size, strict=True)) if photo.size else {}),
         }
         for number, (path, photo) in enumerate(sorted(found.items(), key=lambda pair: pair[0]))

@@ -6,21 +6,22 @@ from pathlib import PurePosixPath
 import numpy as np
 import shapely
 
-from spotting.formats.labels import Label, LabelPath
-from spotting.geometry.ribbons import as_ribbon, measure
+from spotting.formats.archives import File
+from spotting.formats.labels import Label
 
 
 @dataclass(frozen=True)
 class PhotoLabels:
-    file: LabelPath
+    file: File
     name: str  # the photo's path as the file gives it, if it does
     labels: list[Label]
     stem: str
     size: tuple[int, int] | None = None  # the width and height that were labelled, if recorded
+    coco_id: int | str | None = None
 
     @classmethod
     def of_path(
-        cls, file: LabelPath, name: str, labels: list[Label], size: tuple = (None, None)
+        cls, file: File, name: str, labels: list[Label], size: tuple = (None, None)
     ) -> "PhotoLabels":
         name = name.replace("\\", "/")
         known = (int(size[0]), int(size[1])) if all(size) else None
@@ -29,29 +30,35 @@ class PhotoLabels:
 
 def tidy(label: Label) -> Label:
     """Puts the points in reading order where their shape tells it. None of them moves."""
-    points = label.polygon
-    if len(points) > 4 and (points[0] == points[-1]).all():  # a closed ring
+    points, text = label.polygon, label.text.strip()
+    if len(points) > 4 and points[0].tolist() == points[-1].tolist():  # a closed ring
         points = points[:-1]
     if len(points) > 3 and not len(points) % 2 and not _is_clockwise_quad(points):
-        half = len(points) // 2
-        orders = [points, np.concatenate([points[:half], points[: half - 1 : -1]])]
-        orders += [points[[0, 2, 1, 3]]] if half == 2 else []
-        uncrossed = next((order for order in orders if shapely.Polygon(order).is_valid), None)
-        ribbon = None if uncrossed is None else as_ribbon(uncrossed)
-        points = points if ribbon is None else ribbon
-    return replace(label, polygon=points, text=label.text.strip())
+        points = _untangled(points)
+    same = points is label.polygon and text == label.text
+    return label if same else replace(label, polygon=points, text=text)
 
 
-def runs_across(ribbon: np.ndarray, text: str) -> bool:
-    """Whether an outline is too short for its text, as when it starts at the wrong corner."""
-    length, height = measure(ribbon)
-    return bool(length < 0.17 * height * len(text))
+def _untangled(points: np.ndarray) -> np.ndarray:
+    ring = shapely.linearrings(points)
+    if ring.is_simple and ring.is_ccw:  # clockwise, where y runs down
+        return points
+    from spotting.geometry.ribbons import as_ribbon  # scoring would wait for OpenCV
+
+    half = len(points) // 2
+    orders = [points, np.concatenate([points[:half], points[: half - 1 : -1]])]
+    orders += [points[[0, 2, 1, 3]]] if half == 2 else []
+    uncrossed = next((order for order in orders if shapely.Polygon(order).is_valid), None)
+    ribbon = None if uncrossed is None else as_ribbon(uncrossed)
+    return points if ribbon is None else ribbon
 
 
 def _is_clockwise_quad(points: np.ndarray) -> bool:
     """The usual case, and ten times quicker to see than it is for Shapely."""
-    p = points.tolist()
-    return len(p) == 4 and all(
-        (b[0] - a[0]) * (c[1] - b[1]) > (b[1] - a[1]) * (c[0] - b[0])
-        for a, b, c in zip(p, p[1:] + p[:1], p[2:] + p[:2], strict=True)
+    if len(points) != 4:
+        return False
+    (ax, ay), (bx, by), (cx, cy), (dx, dy) = points.tolist()
+    # The diagonal from the first corner has the second on its left and the fourth on its right.
+    return (cx - ax) * (by - ay) < (cy - ay) * (bx - ax) and (
+        (cx - ax) * (dy - ay) > (cy - ay) * (dx - ax)
     )

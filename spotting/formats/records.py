@@ -1,7 +1,7 @@
 """A dataset's records, and the pixels that their labels are on.
 
-A photo's record has "file_name" and "labels". It may have "image_id", "label_file", the "width"
-and "height" that were labelled, and "as_stored". A frame of a video file has "video" and
+A photo's record has "file_name" and "labels". It may have "image_id", "coco_id", "label_file", the
+"width" and "height" that were labelled, and "as_stored". A frame of a video file has "video" and
 "frame_index", and its "file_name" only describes it.
 
 A video's record has "video_name", "source", "frames", "words" and "labelled".

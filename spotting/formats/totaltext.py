@@ -5,10 +5,10 @@ from io import BytesIO
 from typing import Any
 
 from spotting.errors import InputError
+from spotting.formats.archives import File
 from spotting.formats.labels import (
     DONT_CARE,
     Label,
-    LabelPath,
     Report,
     as_points,
     read_text,
@@ -23,7 +23,7 @@ _RECORD = re.compile(
 )
 
 
-def read_official_text(path: LabelPath, report: Report) -> list[Label]:
+def read_official_text(path: File, report: Report) -> list[Label]:
     content = read_text(path)
     starts = [match.start() for match in START.finditer(content)]
     labels = []
@@ -39,7 +39,7 @@ def read_official_text(path: LabelPath, report: Report) -> list[Label]:
     return labels
 
 
-def read_official_mat(path: LabelPath, report: Report) -> list[Label]:
+def read_official_mat(path: File, report: Report) -> list[Label]:
     from scipy.io import loadmat  # slow to import
 
     try:

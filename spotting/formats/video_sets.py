@@ -9,13 +9,13 @@ from xml.etree import ElementTree
 from spotting.errors import InputError
 from spotting.formats import images
 from spotting.formats.clips import count_frames
+from spotting.formats.files import VIDEO_SUFFIXES
 from spotting.formats.icdar_video import read_track_words, read_video_labels
 from spotting.formats.label_sets import walk
 from spotting.formats.labels import DONT_CARE, Label, Report, as_points, reading, refuse
 from spotting.formats.records import Record
 from spotting.geometry.ribbons import rectangle
 
-SUFFIXES = ".avi .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ts .webm .wmv".split()
 _SURPLUS = 2  # labelled frames past the end: decoders disagree about a video's last ones
 
 
@@ -34,7 +34,7 @@ def find_sources(root: Path) -> dict[str, list[Path]]:
     """Video files and frame folders by lower-case name. Frames are quicker, and so preferred."""
     files, folders = defaultdict(list), defaultdict(set)
     for file in walk(root):
-        if file.suffix.lower() in SUFFIXES:
+        if file.suffix.lower() in VIDEO_SUFFIXES:
             files[file.stem.lower()].append(file)
         elif file.suffix.lower() in images.SUFFIXES:
             folders[file.absolute().parent.name.lower()].add(file.parent)

@@ -9,6 +9,7 @@ from tqdm import tqdm
 from spotting.cli import outputs
 from spotting.errors import InputError, SpottingError
 from spotting.formats.drawing import draw_words
+from spotting.formats.files import printable
 from spotting.formats.images import write_image
 from spotting.formats.label_checks import Checker
 from spotting.formats.labels import DONT_CARE
@@ -71,7 +72,7 @@ def run(
         unused = [p for p in photos if p.resolve() not in known and ".words." not in p.name]
         counts["photos with no labels, left out"] = len(unused)
     for problem in problems:
-        print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in problem))
+        print(printable(problem))
     for name, count in counts.items():
         if count:
             print(f"{name}: {count}")
