@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +25,16 @@ class Word:
     score: float
     # (K, 2): along the top in reading order, then back along the bottom
     polygon: np.ndarray = field(repr=False)
+    line: int | None = None  # from 0, once the words are in reading order
 
     def to_dict(self) -> dict[str, Any]:
-        return {"text": self.text, "score": round(self.score, 4), "polygon": _points(self.polygon)}
+        score = round(float(self.score), 4)
+        return {
+            "text": self.text,
+            "score": score,
+            "line": self.line,
+            "polygon": _points(self.polygon),
+        }
 
 
 @dataclass(frozen=True)
@@ -49,22 +57,24 @@ class PhotoResult:
     @cached_property
     def lines(self) -> list[Line]:
         """In reading order."""
-        from spotting.layout import group_lines
+        from spotting.layout import reading_order
 
-        return [Line(words) for words in group_lines(self.words)]
+        numbered = all(word.line is not None for word in self.words)
+        words = self.words if numbered else reading_order(self.words)
+        ordered = sorted(words, key=lambda word: word.line or 0)
+        return [Line(list(line)) for _, line in groupby(ordered, lambda word: word.line)]
 
     @property
     def text(self) -> str:
         return "\n".join(line.text for line in self.lines)
 
     def to_dict(self) -> dict[str, Any]:
-        numbers = {word: number for number, line in enumerate(self.lines) for word in line.words}
         return {
             "file": self.file,
             "width": self.width,
             "height": self.height,
             "text": self.text,
-            "words": [{**word.to_dict(), "line": numbers[word]} for word in self.words],
+            "words": [word.to_dict() for line in self.lines for word in line.words],
         }
 
     def save(self, path: str | Path) -> None:

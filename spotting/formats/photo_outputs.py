@@ -42,8 +42,8 @@ def plain_text(result: PhotoResult, named: bool) -> str:
 
 def _csv_rows(result: PhotoResult) -> str:
     return rows.csv_rows(
-        [result.file, number, word.text, round(word.score, 4), *rows.place_cells(word.polygon)]
-        for number, line in enumerate(result.lines)
+        [result.file, word.line, word.text, round(word.score, 4), *rows.place_cells(word.polygon)]
+        for line in result.lines
         for word in line.words
     )
 

@@ -33,11 +33,11 @@ def photo_report(path: Path, photos: int) -> Iterator[Callable[[PhotoResult], No
             {
                 "text": word.text,
                 "score": round(word.score, 2),
-                "line": number,
+                "line": word.line,
                 "polygon": whole_pixels(word.polygon),
                 "crop": crop_url(picture, word.polygon),
             }
-            for number, line in enumerate(result.lines)
+            for line in result.lines
             for word in line.words
         ]
         report.add("photo", record, picture=data_url(reduced(picture, side), ".jpg", 60))

@@ -17,12 +17,26 @@ function svg(tag, attributes) {
   return element;
 }
 
+// A polygon a little outside a word's own, so that a line along it hides no letter.
+function around(flat) {
+  const points = flat.flatMap((x, index) => (index % 2 ? [] : [[x, flat[index + 1]]]));
+  const half = points.length / 2;
+  const inward = { 0: 1, [half - 1]: half - 2, [half]: half + 1, [2 * half - 1]: 2 * half - 2 };
+  return points.flatMap(([x, y], index) => {
+    const [facingX, facingY] = points.at(-1 - index);
+    const [innerX, innerY] = points[inward[index] ?? index];
+    const along = Math.hypot(x - facingX, y - facingY) / (Math.hypot(x - innerX, y - innerY) || 1);
+    return [x + (x - facingX + (x - innerX) * along) / 4, y + (y - facingY + (y - innerY) * along) / 4];
+  });
+}
+
 // `inView` is pairs of a word and its polygon. All but the chosen word is dimmed if `shaded`.
 function drawOutlines([width, height], inView, shaded) {
   byId("picture").hidden = false;
   byId("picture").style.setProperty("--shape", width / height);
   const shapes = document.createDocumentFragment();
-  for (const [word, points] of inView) {
+  for (const [word, polygon] of inView) {
+    const points = word === state.chosen ? around(polygon) : polygon;
     const kind = word === state.chosen ? "chosen" : state.found.has(word) ? "found" : "";
     const outline = svg("polygon", { points: points.join(" "), class: kind });
     outline.appendChild(svg("title", {})).textContent = word.text;

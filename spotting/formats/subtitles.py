@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from math import inf
 from pathlib import Path
 from typing import TextIO
 
@@ -69,7 +68,9 @@ def _views(tracks: Sequence[Track], frame_time: float) -> Iterator[Cue]:
             in_view.append(following)
             following = next(upcoming, None)
         first_end = min(track.end for track in in_view) + frame_time
-        until = max(now + _SHORTEST_CUE, min(first_end, following.start if following else inf))
+        until = max(now + _SHORTEST_CUE, first_end)
+        if following and following.start < until + _SHORTEST_CUE:
+            until = following.start  # or the next cue would be too short, or mix two scenes
         lines = group_lines([_word_at(track, (now + until) / 2) for track in in_view])
         yield Cue(now, until, "\n".join(printable(Line(words).text) for words in lines))
         in_view = [track for track in in_view if track.end + frame_time > until + 1e-3]

@@ -1,6 +1,7 @@
 """Reading order: words into lines, and lines into the order in which a person reads them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from spotting.layout.blocks import order_lines
 from spotting.layout.lines import WordShapes, chain_words
@@ -16,4 +17,6 @@ def group_lines(words: Sequence[Word]) -> list[list[Word]]:
 
 
 def reading_order(words: Sequence[Word]) -> list[Word]:
-    return [word for line in group_lines(words) for word in line]
+    """The words, each with the number of its line."""
+    lines = enumerate(group_lines(words))
+    return [replace(word, line=number) for number, line in lines for word in line]
