@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spotting.metrics.overlaps import Overlap
+from spotting.metrics.overlaps import HALF, Overlap
 
 _COVERED = 0.7  # the share of a label that a match covers
 _FILLED = 0.6  # the share of a prediction that its label fills
@@ -12,7 +12,7 @@ _SCATTERED_CREDIT = 0.8
 def credits(overlap: Overlap, cared_for: np.ndarray) -> tuple[float, int, float, int]:
     """One photo's credit towards precision, predictions, credit towards recall, and words."""
     # The published script adds a pixel to the area here.
-    counted = ~(overlap.shared[~cared_for] > 0.5 * (overlap.predicted_areas + 1)).any(0)
+    counted = ~(overlap.shared[~cared_for] > HALF * (overlap.predicted_areas + 1)).any(0)
     shared = overlap.shared[cared_for][:, counted]
     covered = (shared / overlap.truth_areas[cared_for].clip(1e-9)).round(2)
     filled = (shared / overlap.predicted_areas[counted].clip(1e-9)).round(2)

@@ -9,6 +9,7 @@ import shapely
 from spotting.geometry.overlap import over_union, shapes
 
 Polygons = Sequence[np.ndarray]
+HALF = 0.5 + 1e-9  # so that rounding error can't make exactly half into more than half
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Overlap:
 
     def counted(self, cared_for: np.ndarray) -> np.ndarray:
         """Which predictions don't lie mostly within any one don't-care label."""
-        return ~(self.shared[~cared_for] > 0.5 * self.predicted_areas).any(0)
+        return ~(self.shared[~cared_for] > HALF * self.predicted_areas).any(0)
 
     @property
     def centred(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spotting.formats.labels import DONT_CARE, Label
-from spotting.metrics.overlaps import Overlap, measure_overlaps
+from spotting.metrics.overlaps import HALF, Overlap, measure_overlaps
 from spotting.metrics.texts import dictionary_word, letters_and_digits_agree, texts_agree
 from spotting.results import Word
 
@@ -61,7 +61,7 @@ def match(overlap: Overlap, truth: Sequence[str], readings: Sequence[str], rules
     agree = letters_and_digits_agree if rules.letters_and_digits else texts_agree
     cared_for = np.array([text != DONT_CARE for text in truth], bool)
     counted = overlap.counted(cared_for)
-    close = overlap.iou > 0.5
+    close = overlap.iou > HALF
     if rules.loose:
         close |= overlap.centred
     candidates = [

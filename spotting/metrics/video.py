@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 from spotting.formats.labels import DONT_CARE, Label
 from spotting.formats.video_results import commonest_words
-from spotting.metrics.overlaps import Overlap, measure_overlaps
+from spotting.metrics.overlaps import HALF, Overlap, measure_overlaps
 from spotting.metrics.stills import OFFICIAL, Counts, match
 from spotting.metrics.texts import video_word
 from spotting.results import Track
@@ -92,9 +92,9 @@ def score_video(
         columns = np.flatnonzero(overlap.counted(np.array(cared_for, bool)))
         targets, found = list(rows), [present[column] for column in columns]
         iou = overlap.iou[list(rows.values())][:, columns]
-        costs = np.where(iou > 0.5, 1 - iou, np.nan)
+        costs = np.where(iou > HALF, 1 - iou, np.nan)
         if spelling:
-            for i, j in np.argwhere(iou > 0.5).tolist():
+            for i, j in np.argwhere(iou > HALF).tolist():
                 if not spelling.agree(expected[targets[i]], found[j].text):
                     costs[i, j] = np.nan
         events.update([numbers[i] for i in targets], [numbers[t.id] for t in found], costs)
