@@ -185,16 +185,12 @@ def test_a_mistake_is_one_message_before_any_training(flags, settings, message, 
     assert not list(tmp_path.glob("*.pth"))
 
 
-def test_the_script_names_a_photo_that_a_loading_process_cannot_read(datasets, tmp_path):
+def test_a_loading_process_names_a_photo_that_it_cannot_read(datasets, tmp_path):
     for photo in datasets.rglob("*.jpg"):
         photo.write_text("not a photo")
-    options = arguments(SPOTTER, tmp_path, **{"DATALOADER.NUM_WORKERS": 1})
-    run = subprocess.run(
-        [sys.executable, ROOT / "train_net.py", *options], capture_output=True, text=True
-    )
-    assert run.returncode == 1
-    assert ".jpg" in run.stderr.splitlines()[-1]
-    assert "Traceback" not in run.stdout + run.stderr
+    with pytest.raises(SystemExit, match=r"img_\d\.jpg") as stop:
+        main(arguments(SPOTTER, tmp_path, **{"DATALOADER.NUM_WORKERS": 1}))
+    assert "Traceback" not in str(stop.value) + (tmp_path / "log.txt").read_text()
 
 
 @needs_gpu

@@ -8,6 +8,7 @@ import socket
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from multiprocessing.queues import SimpleQueue
 
 import torch
@@ -36,9 +37,13 @@ def launch(job: Callable[[], object], cluster: Cluster) -> None:
         job()
         return
     url = f"tcp://127.0.0.1:{free_port()}" if cluster.url == "auto" else cluster.url
+    work = partial(_work, job, cluster, url)
+    if cluster.processes == 1:
+        work(0)
+        return
     errors = multiprocessing.get_context("spawn").SimpleQueue()
     try:
-        spawn(_work, (job, cluster, url, errors), cluster.processes)
+        spawn(_as_child, (work, errors), cluster.processes)
     except ProcessException:
         if errors.empty():
             raise
@@ -64,11 +69,17 @@ def _check(cluster: Cluster) -> None:
         )
 
 
-def _work(
-    local_rank: int, job: Callable[[], object], cluster: Cluster, url: str, errors: SimpleQueue
-) -> None:
+def _as_child(local_rank: int, work: Callable[[int], None], errors: SimpleQueue) -> None:
     # Or every loading process would be spawned too, and import PyTorch and copy the datasets.
     multiprocessing.set_start_method(None, force=True)
+    try:
+        work(local_rank)
+    except SpottingError as error:
+        errors.put(error)
+        raise
+
+
+def _work(job: Callable[[], object], cluster: Cluster, url: str, local_rank: int) -> None:
     torch.set_num_threads(max(1, torch.get_num_threads() // cluster.processes))
     if cluster.cuda:
         torch.cuda.set_device(local_rank)
@@ -83,10 +94,6 @@ def _work(
     comm._LOCAL_PROCESS_GROUP, _ = distributed.new_subgroups_by_enumeration(
         torch.arange(comm.get_world_size()).reshape(cluster.machines, -1).tolist()
     )
-    try:
-        job()
-    except SpottingError as error:
-        errors.put(error)
-        raise
+    job()
     comm.synchronize()  # the first process hosts the others' store, so it must not leave early
     distributed.destroy_process_group()
