@@ -38,7 +38,8 @@ def _place(box: np.ndarray, width: int, height: int, taken: np.ndarray) -> tuple
     choices = [(left, top - height), (left, bottom), (right, top), (left - width, top)]
     last_x, last_y = taken.shape[1] * _CELL - width, taken.shape[0] * _CELL - height
     inside = [(int(max(0, min(x, last_x))), int(max(0, min(y, last_y)))) for x, y in choices]
-    x, y = min(inside, key=lambda at: taken[_cells(*at, at[0] + width, at[1] + height)].sum())
+    hidden = [taken[_cells(x, y, x + width, y + height)].sum() for x, y in inside]
+    x, y = inside[np.argmin(hidden)]
     # A hidden caption is worse than a hidden word.
     taken[_cells(x - _CELL, y - _CELL, x + width + _CELL, y + height + _CELL)] = 8
     return x, y

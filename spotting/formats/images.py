@@ -132,7 +132,8 @@ def _on_a_ground(bgra: np.ndarray) -> np.ndarray:
     ink = cv2.calcHist([cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY)], [0], alpha, [256], [0, 256])
     ground = max((255, 0, 128), key=lambda g: ink.ravel() @ abs(np.arange(256) - g).clip(0, 128))
     cover = cv2.cvtColor(alpha, cv2.COLOR_GRAY2BGR)
-    return cv2.addWeighted(cv2.multiply(colours, cover, scale=1 / 255), 1, ~cover, ground / 255, 0)
+    covered = cv2.multiply(colours, cover, scale=1 / 255)
+    return cv2.addWeighted(covered, 1, cover, -ground / 255, ground)
 
 
 def encode_image(image: np.ndarray, suffix: str, quality: int = 92) -> bytes:

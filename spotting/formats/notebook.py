@@ -27,7 +27,8 @@ def preview(image: np.ndarray) -> bytes:
 
 def picture_of(result: PhotoResult) -> np.ndarray:
     """From its preview or its file, at the result's size. If it has neither, a blank one."""
-    if source := result.preview or result.file:
+    file = result.file if result.file and Path(result.file).is_file() else None  # not a pipe
+    if source := result.preview or file:
         with suppress(InputError):
             return resize(load_image(source), result.height, result.width)
     return np.full((result.height, result.width, 3), 235, np.uint8)

@@ -40,6 +40,7 @@ def read_timing(source: Path) -> Timing:
         if source.is_file():
             with open_video(source) as (container, stream):
                 rate = float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
+                rate = rate if rate < 1000 else DEFAULT_RATE  # or it is only the clock's tick
                 frames = stream.frames or round((container.duration or 0) / 1e6 * rate)
                 return Timing(rate, (container.start_time or 0) / 1e6, frames or None)
     except InputError:
@@ -105,7 +106,7 @@ def write_video(path: Path, frames: Iterable[Frame], **encoder_options: str) -> 
     import av
 
     with av.open(str(path.absolute()), "w") as container:
-        options = {"crf": "20", "preset": "veryfast", **encoder_options}
+        options = {"crf": "20", "preset": "veryfast", "colorspace": "smpte170m", **encoder_options}
         stream = container.add_stream("libx264", DEFAULT_RATE, options)
         encoder = stream.codec_context
         encoder.pix_fmt, encoder.time_base = "yuv420p", _TICK

@@ -87,7 +87,7 @@ class _Packets:
                 if packet.pts is not None:
                     end = (packet.pts + (packet.duration or 0)) * float(packet.time_base or 0)
                     self.reached = max(self.reached, end)
-                if packet.stream.index == self._stream.index and packet.size:
+                if packet.stream_index == self._stream.index and packet.size:
                     yield from [None] if packet.is_corrupt else self._decoded(packet)
         except (av.FFmpegError, IndexError):  # the second is PyAV's, for a stream that starts late
             yield None
