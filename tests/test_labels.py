@@ -118,6 +118,7 @@ def test_a_zip_is_read_as_its_folder_is(tmp_path):
     [
         ({"segmentation": [np.ravel(QUAD).tolist()], "text": "Tea"}, "Tea"),
         ({"bbox": [10, 20, 80, 20], "segmentation": [], "attributes": {"text": 0}}, "0"),
+        ({"bbox": ["10", "20", "80", "20"], "text": "Tea", "iscrowd": "0"}, "Tea"),
         ({"bbox": [10, 20, 80, 20], "transcription": "x", "iscrowd": 1}, DONT_CARE),
         ({"segmentation": [[10, 20, 30, 20, 10, 40], [90, 20, 90, 40, 70, 40]], "text": "a"}, "a"),
         (
@@ -172,6 +173,7 @@ def test_labelling_tools(tmp_path, name, content, text):
         ("a.json", labelme([[1, 1], [5, 5]], "w", "circle"), "shape 1: a circle"),
         ("a.json", labelme([[1, None]], "w"), "shape 1: expected x, y pairs"),
         ("a.json", coco({"bbox": [1, 1, 5, 5]}), "no annotation has text"),
+        ("a.json", labelme(QUAD, "w", imageWidth=float("inf")), "not whole numbers"),
         ("a.json", coco({"text": "w"}), "annotation 1: 'bbox' is missing"),
         ("a.json", coco({"bbox": [1, 1, 5, 5], "rec": [3] + [37] * 24}), "AdelaiDet's"),
         ("a.json", coco({"text": "w", "image_id": 8}), "image 8, but no image"),

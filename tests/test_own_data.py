@@ -16,7 +16,7 @@ from spotting.formats import clips
 from spotting.formats.images import read_image, write_image
 from spotting.formats.own_data import read_own_data
 from spotting.formats.records import read_photo, read_photos
-from spotting.formats.video import read_frames
+from spotting.formats.video import read_frames, write_video
 
 TURNED = [[20, 10], [40, 10], [40, 90], [20, 90]]  # QUAD, once EXIF orientation 6 is applied
 
@@ -210,6 +210,14 @@ def test_check_names_a_tracks_problem_once_and_takes_an_alphabet(tmp_path, capsy
     printed = capsys.readouterr().out
     assert "frame 1, object 5: unknown" in printed and "problems: 1\n" in printed
     assert main(["check", str(video), "--alphabet", "Мирр"]) == 0
+
+
+def test_check_names_a_video_that_breaks_off(tmp_path, capsys):
+    write_video(path := tmp_path / "a.mkv", labelled.moving_frames(100))
+    path.write_bytes(path.read_bytes()[:-1500])
+    labelled.icdar_xml(tmp_path / "a.xml", 3)
+    assert main(["check", str(tmp_path)]) == 1
+    assert "a.mkv breaks off" in capsys.readouterr().out
 
 
 def test_check_draws_samples_without_pytorch(tmp_path):

@@ -23,7 +23,7 @@ def draw_sample(sample: dict[str, Any]) -> np.ndarray:
             Word(text, 1, rectangle(0, row * height + _CAPTION, width, (row + 1) * height))
             for row, text in enumerate(sample["texts"][:_STRIPS])
         ]
-        return draw_words(np.dstack([np.vstack(strips)] * 3), words)
+        return draw_words(np.dstack([strips.reshape(-1, width)] * 3), words)
     targets = sample["instances"]
     words = [
         Word(DONT_CARE if kind == DONT_CARE_CLASS else text, 1, polygon)

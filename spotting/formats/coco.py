@@ -17,10 +17,11 @@ from spotting.formats.labels import (
     as_points,
     reading,
 )
-from spotting.formats.photo_labels import PhotoLabels
+from spotting.formats.photo_labels import PhotoLabels, is_set
 from spotting.geometry.ribbons import rectangle
 
 _TEXT_KEYS = ("text", "transcription", "utf8_string")
+_IGNORING_KEYS = ("iscrowd", "ignore", "illegibility")
 _UNKNOWN, _PADDING = 95, 96  # in AdelaiDet's `rec`, after printable ASCII
 _T = np.linspace(0, 1, 8)[:, None]
 _BEZIER = np.hstack([(1 - _T) ** 3, 3 * _T * (1 - _T) ** 2, 3 * _T**2 * (1 - _T), _T**3])
@@ -47,7 +48,7 @@ def read_coco(path: File, content: Entry, report: Report) -> list[PhotoLabels]:
         for entry in coco.imgToAnns[image_id]:
             place = f"annotation {entry['id']}"
             with reading(f"{path}, {place}", report):
-                ignored = any(map(entry.get, ("iscrowd", "ignore", "illegibility")))
+                ignored = any(is_set(entry.get(key)) for key in _IGNORING_KEYS)
                 text = DONT_CARE if ignored else _text(entry) or _decode_rec(entry.get("rec", ""))
                 labels.append(Label(_outline(entry, coco), text, place=place))
         photos.append(_photo(path, image, labels))

@@ -11,6 +11,7 @@ import shapely
 from spotting.errors import InputError
 from spotting.formats.labels import Label
 from spotting.formats.records import Record, labelled_frame, read_photo
+from spotting.formats.video import read_frames
 from spotting.geometry.ribbons import as_ribbon, measure
 from spotting.text.alphabet import Alphabet
 
@@ -46,6 +47,11 @@ class Checker:
                         said.add((label.track_id, fault))  # once for a track, not every frame
                         yield f"{frame['label_file']}, {label.place}: {fault}"
         if "frames" in record:
+            try:
+                if record["source"].is_file():  # played through, to find any damage
+                    list(read_frames(record["source"], only=()))
+            except InputError as error:
+                yield str(error)
             self.counts["tracks"] += len({w.track_id for f in frames for w in f["labels"]})
             self.counts["frames with no labels"] += sum(not frame["labels"] for frame in frames)
 

@@ -88,9 +88,9 @@ def _read_files(
                     word_files.append(file)
     photos += read_word_files(word_files, report=report)
     if len(sets) + bool(photos) > 1:
-        found = [*sets, *(f"{photo.file} and its like" for photo in photos[:1])]
+        names = [*sets, *(f"{photo.file} and its like" for photo in photos[:1])]
         raise InputError(
-            f"There are several sets of labels: {', '.join(found)}. Name one file, or a folder "
+            f"There are several sets of labels: {', '.join(names)}. Name one file, or a folder "
             "that has one set."
         )
     return next(iter(sets.values()), photos)

@@ -16,7 +16,7 @@ from spotting.formats.labels import (
     read_text,
     reading,
 )
-from spotting.formats.photo_labels import PhotoLabels
+from spotting.formats.photo_labels import PhotoLabels, is_set
 from spotting.geometry.ribbons import bounds, rectangle
 
 PADDLE_LINE = re.compile(r"(.*?\S)[\t ]+(\[\s*[{\]].*)")
@@ -43,7 +43,7 @@ def read_paddle(path: File, report: Report) -> list[PhotoLabels]:
 
 def _paddle_text(word: dict[str, Any]) -> str:
     text = str(word["transcription"] if word["transcription"] is not None else "")
-    if word.get("difficult") or text == "*":
+    if is_set(word.get("difficult")) or text == "*":
         return DONT_CARE
     return "" if text in _NOT_YET_TYPED else text
 
@@ -55,7 +55,7 @@ def read_labelme(path: File, content: dict[str, Any], report: Report) -> PhotoLa
             text = str(shape["label"] if shape["label"] is not None else "")
             if text == "text" and shape.get("description"):  # as X-AnyLabeling has it
                 text = str(shape["description"])
-            text = DONT_CARE if shape.get("difficult") else text
+            text = DONT_CARE if is_set(shape.get("difficult")) else text
             labels.append(Label(_labelme_outline(shape), text, place=f"shape {number}"))
     size = content.get("imageWidth"), content.get("imageHeight")
     return PhotoLabels.of_path(path, content.get("imagePath") or path.name, labels, size)

@@ -61,7 +61,7 @@ def as_points(coordinates: Any) -> np.ndarray:
     try:
         points = np.array(coordinates, float).reshape(-1, 2)
     except (ValueError, TypeError, OverflowError):
-        points = np.empty(0)
+        points = np.empty((0, 2))
     if not (points.size and abs(points).max() < 1e7):
         raise ValueError(f"expected x, y pairs in pixels, but found {str(coordinates)[:80]}")
     return points.astype(np.float32)

@@ -1,5 +1,6 @@
 """One photo's labels, whatever form they came in."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
@@ -24,8 +25,16 @@ class PhotoLabels:
         cls, file: File, name: str, labels: list[Label], size: tuple = (None, None)
     ) -> "PhotoLabels":
         name = name.replace("\\", "/")
-        known = (int(size[0]), int(size[1])) if all(size) else None
+        if not all(re.fullmatch(r"\d{1,7}(\.0*)?", str(side or 0)) for side in size):
+            raise ValueError(f"the width and height of {name} are {size}, not whole numbers.")
+        width, height = (int(float(side or 0)) for side in size)
+        known = (width, height) if width and height else None
         return cls(file, name, list(map(tidy, labels)), PurePosixPath(name).stem, known)
+
+
+def is_set(flag: object) -> bool:
+    """A flag in JSON, which some converters write as text."""
+    return str(flag).lower() in ("1", "1.0", "true")
 
 
 def tidy(label: Label) -> Label:

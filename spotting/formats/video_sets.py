@@ -23,7 +23,7 @@ def is_icdar_xml(path: Path) -> bool:
     if path.suffix.lower() != ".xml":
         return False
     with path.open("rb") as file:
-        return b"<frame" in file.read(4096).replace(b"\0", b"").lower()
+        return bool(re.search(rb"(?i)<frames?[\s>]", file.read(4096).replace(b"\0", b"")))
 
 
 def video_name(path: Path) -> str:
