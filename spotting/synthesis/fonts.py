@@ -90,7 +90,7 @@ class FontLibrary:
     """The fonts under a folder, each opened when first drawn; with no folder, the built-in one."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        paths = sorted(folder.rglob("*.[ot]tf")) if folder else []
+        paths = sorted(folder.rglob("*.[oOtT][tT][fF]")) if folder else []
         if folder and not paths:
             raise SpottingError(f"No .ttf or .otf fonts under {folder}. See datasets/README.md.")
         # None is the built-in font, which can't be pickled for a loading process once it is open.

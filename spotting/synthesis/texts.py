@@ -2,13 +2,15 @@
 
 import json
 import string
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from spotting.errors import SpottingError
+from spotting.errors import InputError, SpottingError
+from spotting.formats.files import decode_text
 from spotting.text.alphabet import Alphabet
 
 # In a pattern, 9 is any digit, A any capital and w a word.
@@ -41,11 +43,15 @@ def _json_strings(node: object) -> Iterator[str]:
 def read_words(source: Path) -> Iterator[str]:
     """The words in a .txt or .json file, or in a folder of them."""
     for path in sorted(source.rglob("*")) if source.is_dir() else [source]:
-        if path.suffix in (".txt", ".json"):
-            content = path.read_text(encoding="utf-8-sig")
-            phrases = _json_strings(json.loads(content)) if path.suffix == ".json" else [content]
+        suffix = path.suffix.lower()
+        if suffix in (".txt", ".json") and not path.name.startswith("."):
+            content = decode_text(path.read_bytes(), path)
+            try:
+                phrases = _json_strings(json.loads(content)) if suffix == ".json" else [content]
+            except json.JSONDecodeError as error:
+                raise InputError(f"{path} is not JSON: {error}") from error
             for phrase in phrases:
-                yield from phrase.split()
+                yield from unicodedata.normalize("NFC", phrase).split()
 
 
 class TextSampler:
@@ -61,11 +67,15 @@ class TextSampler:
         counts = Counter("".join(word for words in self._word_lists for word in words).lower())
         self._common = [c for c, count in counts.items() if count > counts.total() / 1000]
         if not self._word_lists:
-            raise SpottingError("No listed word can be written in the alphabet.")
+            raise SpottingError("No word in SYNTHESIS.WORDS can be written in MODEL.ALPHABET.")
 
     @classmethod
     def from_folder(cls, alphabet: Alphabet, folder: Path) -> "TextSampler":
         """Each file or folder directly inside `folder` is one word list."""
+        if not folder.is_dir():
+            raise SpottingError(
+                f"There is no folder of word lists {folder}. See datasets/README.md."
+            )
         return cls(alphabet, [list(read_words(source)) for source in sorted(folder.iterdir())])
 
     def draw(self, rng: np.random.Generator) -> str:
