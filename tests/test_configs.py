@@ -95,7 +95,9 @@ def take_a_step(name):
 @pytest.mark.parametrize("name", CONFIGS)
 def test_a_config_takes_a_step(name, datasets, workplace, monkeypatch):
     monkeypatch.chdir(workplace)
-    assert {*config(name).DATASETS.TRAIN, *config(name).DATASETS.TEST} <= set(DatasetCatalog)
+    sets = config(name).DATASETS
+    assert {*sets.TRAIN, *sets.TEST} <= set(DatasetCatalog)
+    assert len(sets.RATIOS) in (0, len(sets.TRAIN))
     take_a_step(name)
 
 
