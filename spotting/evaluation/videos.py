@@ -42,9 +42,10 @@ def evaluate_videos(records: Sequence[Record], model: Any, plan: Plan) -> dict[s
     if not comm.is_main_process():
         return {}
     results = {record["video_name"]: gathered[record["video_name"]] for record in records}
+    labelled = all(record.get("labelled", True) for record in records)
     if plan.folder:
-        _save(plan.folder, results)
-    if not all(record.get("labelled", True) for record in records):
+        _save(plan.folder, results, for_server=not labelled)
+    if not labelled:
         _log.info("These videos have no labels. The submissions are in %s.", plan.folder)
         return {}
 
@@ -59,15 +60,15 @@ def evaluate_videos(records: Sequence[Record], model: Any, plan: Plan) -> dict[s
     scores = {p.replace("-", "_"): score_videos(p, truth, tracks, plan.spelling) for p in protocols}
     if plan.folder:
         write_json(plan.folder / "metrics.json", scores, indent=1)
-    # Without the pooled rates, which TEST.BEST_SCORE "MOTA" would take in, as it would MOTAN.
+    # TEST.BEST_SCORE "MOTA" would also take in MOTAN and pooled_MOTA, so those stay in the file.
     headline = ("precision", "recall", "F", "MOTA", "MOTP", "IDF1", "MM_percent", "ML_percent")
     return {key: {n: s[n] for n in headline if n in s} for key, s in scores.items()}
 
 
-def _save(folder: Path, results: dict[str, VideoResult]) -> None:
+def _save(folder: Path, results: dict[str, VideoResult], for_server: bool) -> None:
     (folder / "tracks").mkdir(parents=True, exist_ok=True)
     for name, result in results.items():
         write_json(folder / "tracks" / f"{name}.json", result.to_dict())
     for task in ("tracking", "spotting"):
         path = folder / f"submission_{task}.zip"
-        write_video_submission(path, results.values(), task == "spotting", short_names=True)
+        write_video_submission(path, results.values(), task == "spotting", short_names=for_server)

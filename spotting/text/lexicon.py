@@ -49,6 +49,8 @@ class Lexicon:
         lines = [line for line in lines if not line.startswith("# ")]
         if _is_pair_list(lines):
             lines = list(dict(line.split(maxsplit=1) for line in lines).values())
+        if not any(map(search_form, lines)):
+            raise InputError(f"The lexicon {path} has no words. List one on each line.")
         return cls(lines)
 
     def correct(
