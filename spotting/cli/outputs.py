@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TextIO
 
 from spotting.errors import SpottingError
@@ -54,6 +55,8 @@ def prepare(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
         taken[identity] = "another output"
         folders.add(output.parent)
     for folder in folders:
-        if folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise SpottingError(f"{folder} is not a folder that you can write in.")
-        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise SpottingError(f"{folder} is not a folder that you can write in.") from error
