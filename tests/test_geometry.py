@@ -5,7 +5,7 @@ import shapely
 from commuspotter.mask_head import mask_targets
 from spotting.geometry import ribbons, strips
 from spotting.geometry.char_maps import char_map
-from spotting.geometry.masks import mask_to_ribbon
+from spotting.geometry.masks import masks_to_ribbons
 from spotting.geometry.overlap import find_leaders, over_smaller, over_union
 from spotting.geometry.scales import ScalePlan
 from spotting.text.alphabet import IGNORED
@@ -58,11 +58,11 @@ def test_a_word_that_runs_upwards_has_an_angle_of_90():
 
 
 def test_only_steep_and_tall_outlines_have_other_directions():
-    assert ribbons.other_directions(QUAD) == []
     tall = ribbons.rectangle(0, 0, 20, 100)
     downwards, upwards = np.roll(tall, -1, 0), np.roll(tall, 1, 0)
-    np.testing.assert_allclose(ribbons.other_directions(tall), [upwards, downwards], atol=1e-3)
-    np.testing.assert_allclose(ribbons.other_directions(downwards), [upwards], atol=1e-3)
+    rows, outlines = ribbons.directions(np.array([QUAD, tall, downwards]))
+    assert rows.tolist() == [0, 1, 2, 2, 1, 1]
+    np.testing.assert_allclose(outlines[3:], [upwards, upwards, downwards], atol=1e-3)
 
 
 @pytest.mark.parametrize("sweep", [-3, -1.5, -0.6, 0.6, 1.5, 3])
@@ -71,17 +71,18 @@ def test_a_mask_gives_back_its_ribbon_point_for_point(sweep, angle):
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     ribbon = arc(sweep) @ turn
     box = ribbons.bounds(ribbon) + np.array([-5, -5, 5, 5])
-    mask = mask_targets(ribbon[None], box[None], (16, 64))[0].numpy()
-    assert np.linalg.norm(mask_to_ribbon(mask, box, 16) - ribbon, axis=1).mean() < 4
+    masks = mask_targets(ribbon[None], box[None], (16, 64)).numpy()
+    assert np.linalg.norm(masks_to_ribbons(masks, box[None], 16)[0] - ribbon, axis=1).mean() < 4
 
 
+@pytest.mark.filterwarnings("error")
 def test_any_mask_gives_a_finite_ribbon():
     rng = np.random.default_rng(0)
     for _ in range(100):
         mask = rng.random((16, 64), np.float32) * rng.uniform(0, 1.2)
         mask[rng.integers(16), : rng.integers(65)] = rng.choice([0, 1])
         box = np.array([0, 0, *rng.choice([0, 1, 30, 900], 2)], np.float32)
-        assert np.isfinite(mask_to_ribbon(mask, box, 16)).all()
+        assert np.isfinite(masks_to_ribbons(mask[None], box[None], 16)).all()
 
 
 @pytest.mark.parametrize("zoom", [1, 5])
@@ -117,6 +118,25 @@ def test_suppression_by_union_and_by_the_smaller_area():
     priority = np.array([2, 3, 1, 0])
     assert find_leaders(polygons, priority, over_union, 0.5).tolist() == [1, 1, 2, 3]
     assert find_leaders(polygons, priority, over_smaller, 0.5).tolist() == [1, 1, 1, 3]
+
+
+def test_every_word_is_whole_in_a_tile_that_answers_for_it():
+    plan = ScalePlan(long_side=1280, max_zoom=1.5, step=2.5, largest_word=230, smallest_word=64)
+    rng = np.random.default_rng(0)
+    for size in rng.integers(240, 6000, (30, 2)):
+        tiles = list(plan.tiles(*size[::-1]))
+        assert all(max(box[2] - box[0], box[3] - box[1]) <= 1344 for box, _ in tiles)
+        for centre in rng.uniform(115, size - 115, (40, 2)):
+            owners = [
+                box
+                for box, core in tiles
+                if (core[:2] <= centre).all() and (centre <= core[2:]).all()
+            ]
+            assert owners
+            assert all(
+                (box[:2] <= centre - 115).all() and (centre + 115 <= box[2:]).all()
+                for box in owners
+            )
 
 
 def test_every_word_size_is_in_range_at_some_scale():

@@ -2,13 +2,18 @@ import numpy as np
 import pytest
 
 from spotting.text.alphabet import Alphabet
-from spotting.text.decoding import decode, decode_columns, decode_sequence
+from spotting.text.decoding import decode, decode_columns, decode_sequences
 
 AB = Alphabet("ab")
 
 
 def probs(*rows):
     return np.array(rows, np.float32)
+
+
+def read(decoder, rows):
+    """Between two other words, which must not affect it."""
+    return decoder(np.stack([rows[::-1], rows, np.roll(rows, 1, 1)]), AB)[1]
 
 
 def test_default_alphabet_is_cased_with_punctuation_and_accents():
@@ -32,24 +37,24 @@ def test_a_repeated_character_is_named():
 
 def test_columns_collapse_runs_and_keep_doubled_letters():
     columns = probs([0.4, 0.6, 0], [0.1, 0.9, 0], [1, 0, 0], [0.2, 0.8, 0], [0, 0, 1])
-    reading = decode_columns(columns, AB)
+    reading = read(decode_columns, columns)
     assert reading.text == "aab"
     assert reading.confidence == pytest.approx(0.9 * 0.8)
     np.testing.assert_array_equal(reading.char_probs, columns[[1, 3, 4]])
 
 
 def test_a_gap_lowers_confidence_only_if_it_may_hide_another_character():
-    assert decode_columns(probs([0, 1, 0], [0.6, 0.4, 0]), AB).confidence == 1
-    assert decode_columns(probs([0, 1, 0], [0.6, 0, 0.4]), AB).confidence == pytest.approx(0.6)
+    assert read(decode_columns, probs([0, 1, 0], [0.6, 0.4, 0])).confidence == 1
+    assert read(decode_columns, probs([0, 1, 0], [0.6, 0, 0.4])).confidence == pytest.approx(0.6)
 
 
 def test_a_sequence_stops_at_its_end_mark():
-    reading = decode_sequence(probs([0, 0.5, 0.4], [0, 1, 0], [0.8, 0, 0.2], [0, 0, 1]), AB)
+    reading = read(decode_sequences, probs([0, 0.5, 0.4], [0, 1, 0], [0.8, 0, 0.2], [0, 0, 1]))
     assert (reading.text, reading.confidence) == ("aa", pytest.approx(0.4))
 
 
 def test_a_sequence_that_was_cut_short_is_not_trusted():
-    assert decode_sequence(probs([0, 1, 0], [0, 1, 0]), AB).confidence == 0
+    assert read(decode_sequences, probs([0, 1, 0], [0, 1, 0])).confidence == 0
 
 
 def test_the_more_confident_reading_wins_unless_it_is_empty():
@@ -57,3 +62,8 @@ def test_the_more_confident_reading_wins_unless_it_is_empty():
     columns = [probs([0.1, 0, 0.9]), probs([0.4, 0, 0.6]), probs([1, 0, 0])]
     outputs = {"sequence_probs": np.stack([sequence] * 3), "column_probs": np.stack(columns)}
     assert [reading.text for reading in decode(outputs, AB)] == ["b", "a", "a"]
+
+
+def test_an_allow_list_gives_the_best_allowed_character_at_its_own_probability():
+    (reading,) = decode({"column_probs": probs([0, 0.7, 0.3])[None]}, AB, "b")
+    assert (reading.text, reading.confidence) == ("b", pytest.approx(0.3))

@@ -48,9 +48,6 @@ MODEL:
       ROIS_PER_IMAGE: 2.5
       MASK_CHANNELS: 32
       MASK_STRIDE: [2, 4]
-INPUT:
-  SCALES:
-    LONG_SIDE: 1088  # 1280 would miss the speed target
 SYNTHESIS:
   SHARE: 0.15
 SOLVER:
@@ -59,5 +56,5 @@ SOLVER:
   MAX_ITER: 1300
   DECAY_SHARE: 1.0
 TEST:
-  DETECTIONS_PER_IMAGE: 1000
+  DETECTIONS_PER_IMAGE: 3000  # for each tile
 OUTPUT_DIR: output/commuspotter-s

@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 
 from spotting.errors import SpottingError
+from spotting.export.balance import balance
 from spotting.export.quantise import quantise
 from spotting.runtime.onnx_engine import OnnxEngine
 from spotting.runtime.pipeline import spot
@@ -30,5 +31,6 @@ def quantise_folder(folder: Path, photos: Iterable[np.ndarray]) -> None:
         raise SpottingError("The model reads no word in those photos, so they can't calibrate it.")
     for graph, inputs in engine.inputs.items():
         model = onnx.load(folder / f"{graph}.onnx")
+        balance(model, inputs)
         quantise(model, inputs)
         onnx.save(model, folder / f"{graph}.onnx")

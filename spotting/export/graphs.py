@@ -1,10 +1,11 @@
 """Small edits to ONNX graphs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import onnx
+import onnxruntime
 from onnx import helper, numpy_helper
 
 
@@ -36,8 +37,8 @@ class GraphWriter:
             if needed.intersection(node.output):
                 needed.update(_inputs(node))
                 kept.append(node)
-        refill(self._graph.node, kept[::-1])
-        refill(
+        _refill(self._graph.node, kept[::-1])
+        _refill(
             self._graph.initializer,
             [numpy_helper.from_array(v, k) for k, v in self.constants.items() if k in needed],
         )
@@ -51,6 +52,19 @@ def _inputs(node: onnx.NodeProto) -> Iterator[str]:
             yield from _inputs(inner)
 
 
-def refill(field: Any, items: list[Any]) -> None:
+def probe(
+    model: onnx.ModelProto, tensors: list[str], inputs: Iterable[dict[str, Any]]
+) -> Iterator[dict[str, np.ndarray]]:
+    """The values of some inner tensors, for each input."""
+    opened = onnx.ModelProto()
+    opened.CopyFrom(model)
+    _refill(opened.graph.output, [onnx.ValueInfoProto(name=name) for name in tensors])
+    session = onnxruntime.InferenceSession(opened.SerializeToString())
+    for feed in inputs if tensors else ():
+        values = session.run(None, {node.name: feed[node.name] for node in session.get_inputs()})
+        yield dict(zip(tensors, values, strict=True))
+
+
+def _refill(field: Any, items: list[Any]) -> None:
     del field[:]
     field.extend(items)

@@ -11,15 +11,14 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 
-from spotting.export.graphs import GraphWriter, refill
+from spotting.export.graphs import GraphWriter, probe
 from spotting.export.stem import PIXELS
 
-_LARGEST_WEIGHT = 63  # AVX2 adds two byte products in 16 bits, which 127 could overflow
+_LARGEST_WEIGHT = 63  # but for depthwise kernels: AVX2 adds two products in 16 bits
 _FEWEST_FILTERS = 12  # narrower layers predict numbers, and keep their precision
 _KEPT_IN_FLOAT = ("classifier", "roi_join")
-_WITHIN_RANGE = 0.7  # the share of inputs in which no value of a tensor is clipped
+_WITHIN_RANGE = 0.9  # the share of inputs in which no value of a tensor is clipped
 
 
 @dataclass(frozen=True)
@@ -87,14 +86,9 @@ def _choose(
 def _measure(
     model: onnx.ModelProto, tensors: list[str], inputs: Iterable[dict[str, Any]]
 ) -> dict[str, _Activation]:
-    probe = onnx.ModelProto()
-    probe.CopyFrom(model)
-    refill(probe.graph.output, [onnx.ValueInfoProto(name=name) for name in tensors])
-    session = onnxruntime.InferenceSession(probe.SerializeToString())
     means, extremes = defaultdict(list), defaultdict(list)
-    for feed in inputs:
-        values = session.run(None, {node.name: feed[node.name] for node in session.get_inputs()})
-        for name, value in zip(tensors, values, strict=True):
+    for values in probe(model, tensors, inputs):
+        for name, value in values.items():
             means[name].append(value.mean((0, 2, 3)))
             extremes[name].append((-value.min(), value.max()))
     activations = {}
@@ -107,7 +101,8 @@ def _measure(
 
 def _round_weights(writer: GraphWriter, conv: onnx.NodeProto, source: _Activation) -> None:
     weight, *bias = (writer.constants[name] for name in conv.input[1:])
-    scales = np.maximum(np.abs(weight).max((1, 2, 3)), 1e-4) / _LARGEST_WEIGHT
+    largest = 127 if weight.shape[1] == 1 < len(source.channel_means) else _LARGEST_WEIGHT
+    scales = np.maximum(np.abs(weight).max((1, 2, 3)), 1e-4) / largest
     steps = scales[:, None, None, None]
     whole = (weight / steps).round()
     means = source.channel_means.reshape(-1, weight.shape[1])

@@ -1,111 +1,146 @@
-"""From a word's instance mask to a ribbon."""
+"""From words' instance masks to ribbons. Arrays have a row for each word; points are complex."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.polynomial.polynomial import polyval, polyvander
 
-from spotting.geometry.ribbons import from_sides, rectangle, resample
+from spotting.geometry.ribbons import from_sides, resample
 
+_COLUMNS, _ROWS = 64, 32
 _FEWEST_CELLS = 12
 _BEND_GAIN = 0.95  # an arc must leave the mask this much thinner than a line does
+_STRAIGHT = 1e5  # the radius of a line, in pixels
 
 
 @dataclass(frozen=True)
 class _Axis:
-    """A line or circular arc through a mask. Points are complex; flat ones are along + i across."""
+    """A circular arc through each mask. Flat points are along + i across."""
 
-    origin: complex
-    direction: complex
-    radius: float = 0  # 0 for a line; positive where the centre of the circle is below the word
+    origin: np.ndarray
+    direction: np.ndarray
+    radius: np.ndarray  # positive where the centre of the circle is below the word
 
-    def flatten(self, points: np.ndarray) -> np.ndarray:
-        local = (points - self.origin) / self.direction
-        if not self.radius:
-            return local
-        spoke = 1 + 1j * local / self.radius
-        return self.radius * (np.angle(spoke) + 1j * (1 - np.abs(spoke)))
+    def flatten(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        local = (points - self.origin.astype("F")) * self.direction.conj().astype("F")
+        radius = self.radius.astype("f")
+        x, y = local.real / radius, local.imag / radius
+        rise = x * x + y * (y - 2)  # the squared distance from the centre, in radii, less 1
+        return radius * np.arctan2(x, 1 - y), -radius * rise / (1 + np.sqrt(np.abs(1 + rise)))
 
     def restore(self, flat: np.ndarray) -> np.ndarray:
-        if self.radius:
-            spoke = (1 - flat.imag / self.radius) * np.exp(1j * flat.real / self.radius)
-            flat = (spoke - 1) * self.radius / 1j
-        return flat * self.direction + self.origin
+        spoke = (1 - flat.imag / self.radius) * np.exp(1j * flat.real / self.radius)
+        return (spoke - 1) * self.radius / 1j * self.direction + self.origin
 
 
-def _least_squares(terms: np.ndarray, values: np.ndarray) -> np.ndarray:
-    gram = terms.T @ terms
-    return np.linalg.solve(gram + 1e-9 * np.eye(len(gram)), terms.T @ values)
+def _mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`weights` sum to 1 in each row."""
+    return np.vecdot(weights, values)[:, None]
 
 
-def _fit_axis(points: np.ndarray) -> _Axis:
-    origin = points.mean()
+def _spread(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.sqrt(_mean(np.square(values - _mean(values, weights)), weights))
+
+
+def _extent(values: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    low, high = np.where(chosen, values, 1e9).min(1), np.where(chosen, values, -1e9).max(1)
+    return low[:, None], high[:, None]
+
+
+def _least_squares(terms: list[np.ndarray], values: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """(terms, N, 1) coefficients. A term that is all zeros gets 0."""
+    matrix = np.stack(terms, 1, dtype=float) * used[:, None]
+    gram = matrix @ matrix.transpose(0, 2, 1) + 1e-9 * np.eye(len(terms))
+    return np.linalg.solve(gram, matrix @ values[..., None]).transpose(1, 0, 2)
+
+
+def _polynomial(coefficients: np.ndarray, x: np.ndarray) -> np.ndarray:
+    a, b, c, d = coefficients.astype(x.dtype)
+    return a + x * (b + x * (c + x * d))
+
+
+def _fit_axis(points: np.ndarray, inside: np.ndarray, weights: np.ndarray) -> _Axis:
+    origin = _mean(points, weights)
     offsets = points - origin
-    moment = (offsets**2).mean()
-    line = _Axis(origin, np.exp(0.5j * np.angle(moment)))
-    flat = line.flatten(points)
-    terms = np.column_stack([np.abs(flat) ** 2, flat.real, np.ones(len(flat))])
-    bend, slope, _ = _least_squares(terms, flat.imag)
-    if abs(bend) > 1e-6:
-        centre = complex(-slope, 1) / (2 * bend)
-        radius = np.abs(flat - centre).mean() * np.sign(bend)
-        down = centre / abs(centre) * np.sign(bend)
-        arc = _Axis(
-            origin + (centre - down * radius) * line.direction, line.direction * down / 1j, radius
-        )
-        if arc.flatten(points).imag.std() < _BEND_GAIN * flat.imag.std():
-            return arc
+    moment = _mean(offsets**2, weights)
+    heading = np.exp(0.5j * np.angle(moment))
+    flat = offsets * heading.conj()
+    squares = flat.real**2 + flat.imag**2
+    bend, slope, _ = _least_squares([squares, flat.real, inside], flat.imag, inside)
+    bend = np.where(np.abs(bend) > 1e-6, bend, 1e-6)
+    centre = (1j - slope) / (2 * bend)
+    radius = _mean(np.abs(flat - centre), weights) * np.sign(bend)
+    down = centre / np.abs(centre) * np.sign(bend)
+    arc = _Axis(origin + (centre - down * radius) * heading, heading * down / 1j, radius)
+    curved = _spread(arc.flatten(points)[1], weights) < _BEND_GAIN * _spread(flat.imag, weights)
     # A squat shape has no direction of its own, so it is taken to be upright.
-    elongated = abs(moment) > 0.35 * (np.abs(offsets) ** 2).mean()
-    return line if elongated else _Axis(origin, 1)
+    elongated = np.abs(moment) > 0.35 * _mean(squares, weights)
+    return _Axis(
+        np.where(curved, arc.origin, origin),
+        np.where(curved, arc.direction, np.where(elongated, heading, 1)),
+        np.where(curved, radius, _STRAIGHT),
+    )
 
 
-def _largest_part(mask: np.ndarray) -> np.ndarray:
-    count, parts = cv2.connectedComponents(mask.astype(np.uint8))
+def _largest_part(probabilities: np.ndarray) -> np.ndarray:
+    mask = cv2.resize(probabilities, (_COLUMNS, _ROWS)) > 0.5
+    count, parts = cv2.connectedComponents(mask.view(np.uint8))
     return mask if count <= 2 else parts == np.bincount(parts[mask]).argmax()
 
 
-def mask_to_ribbon(mask: np.ndarray, box: np.ndarray, points: int) -> np.ndarray:
-    """`mask` holds probabilities over `box`. The ribbon reads from left to right."""
-    mask = cv2.resize(mask, (64, 32))
-    rows, columns = np.nonzero(_largest_part(mask > 0.5))
-    cell = (box[2:] - box[:2]) / mask.shape[::-1]
-    if len(rows) < _FEWEST_CELLS or cell.min() <= 0:
-        return resample(rectangle(*box)[None], points)[0]
-    cells = box[0] + (columns + 0.5) * cell[0] + 1j * (box[1] + (rows + 0.5) * cell[1])
-    axis = _fit_axis(cells)
-    flat = axis.flatten(cells)
-    middle, reach = (flat.real.max() + flat.real.min()) / 2, np.ptp(flat.real) / 2 + 1e-6
-    along = (flat.real - middle) / reach
+def masks_to_ribbons(masks: np.ndarray, boxes: np.ndarray, points: int) -> np.ndarray:
+    """Each mask holds probabilities over its box. The ribbons read from left to right."""
+    ribbons = resample(boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]], points)
+    inside = np.array(list(map(_largest_part, masks)), bool).reshape(-1, _ROWS * _COLUMNS)
+    cells = ((boxes[:, 2:] - boxes[:, :2]) / [_COLUMNS, _ROWS]).astype(np.float32)
+    usable = (inside.sum(1) >= _FEWEST_CELLS) & (cells.min(1) > 0)
+    if usable.any():
+        ribbons[usable] = _fit(inside[usable], cells[usable], points) + boxes[usable, None, :2]
+    return ribbons
+
+
+def _fit(inside: np.ndarray, cell: np.ndarray, points: int) -> np.ndarray:
+    rows, columns = np.indices((_ROWS, _COLUMNS), np.float32).reshape(2, -1) + 0.5
+    cells = columns * cell[:, :1] + 1j * (rows * cell[:, 1:])
+    counts = inside.sum(1, keepdims=True)
+    weights = (inside / counts).astype(np.float32)
+    axis = _fit_axis(cells, inside, weights)
+    length, depth = axis.flatten(cells)
+    start, end = _extent(length, inside)
+    middle, reach = (start + end) / 2, (end - start) / 2 + 1e-6
+    along = (length - middle) / reach
 
     # The ends are left out of the centre line's fit, because slanted ends would tilt it.
-    aspect = reach / (np.sqrt(3) * flat.imag.std() + 1e-6)
-    inner = np.abs(along) <= max(1 - 0.6 / aspect, 0.6)
-    degree = 3 if aspect > 4 else 2 if axis.radius or aspect > 1.8 else 1
-    centre = _least_squares(polyvander(along[inner], degree), flat.imag[inner])
-    across = flat.imag - polyval(along, centre)
-    half, taper = _least_squares(polyvander(along[inner], 1), 2 * np.abs(across[inner]))
-    half = max(half, cell.min() / 2)
-    taper = np.clip(taper, -0.4 * half, 0.4 * half)
+    aspect = reach / (3**0.5 * _spread(depth, weights) + 1e-6)
+    inner = inside & (np.abs(along) <= np.maximum(1 - 0.6 / aspect, 0.6))
+    bends = (axis.radius != _STRAIGHT) | (aspect > 1.8)
+    terms = [inner, along, along * along * bends, along * along * along * (aspect > 4)]
+    centre = _least_squares(terms, depth, inner)
+    across = depth - _polynomial(centre, along)
+    half, taper = _least_squares(terms[:2], 2 * np.abs(across), inner).astype(np.float32)
+    half = np.maximum(half, cell.min(1, keepdims=True) / 2)
+    taper = taper.clip(-0.4 * half, 0.4 * half)
 
-    slant = _slant(flat.real, across / half) / reach
-    upright = along - slant * across / half
-    first, last = np.quantile(upright, [0.01, 0.99])
-    overhang = 0.01 * (last - first) + cell[0] / reach / 4
-    stations = np.linspace(first - overhang, last + overhang, points // 2)
+    across /= half
+    slant = _slant(along, across, inside)
+    ordered = np.sort(np.where(inside, along - slant * across, np.inf), 1)
+    first, last = (
+        np.take_along_axis(ordered, np.rint((counts - 1) * share).astype(int), 1)
+        for share in (0.01, 0.99)
+    )
+    overhang = 0.01 * (last - first) + cell[:, :1] / reach / 4
+    stations = np.linspace(first - overhang, last + overhang, points // 2, axis=1)[..., 0]
     outline = []
     for side in (-1, 1):
-        at = stations + side * slant
-        height = polyval(at, centre) + side * (half + taper * at)
+        at = stations.astype(float) + side * slant
+        height = _polynomial(centre, at) + side * (half + taper * at)
         edge = axis.restore(middle + at * reach + 1j * height)
-        outline.append(np.column_stack([edge.real, edge.imag]))
+        outline.append(np.dstack([edge.real, edge.imag]))
     return from_sides(*outline)
 
 
-def _slant(along: np.ndarray, across: np.ndarray) -> float:
+def _slant(along: np.ndarray, across: np.ndarray, inside: np.ndarray) -> np.ndarray:
     """How far the bottom edge's ends lie after the centre line's. `across` runs from -1 to 1."""
-    upper, lower = (along[np.abs(across - level) < 0.25] for level in (-0.5, 0.5))
-    if not len(upper) or not len(lower):
-        return 0.0
-    return float(lower.min() + lower.max() - upper.min() - upper.max()) / 2
+    upper, lower = (inside & (np.abs(across - level) < 0.25) for level in (-0.5, 0.5))
+    slant = np.add(*_extent(along, lower)) - np.add(*_extent(along, upper))
+    return slant / 2 * (upper.any(1) & lower.any(1))[:, None]

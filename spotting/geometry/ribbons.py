@@ -55,14 +55,19 @@ def corners(ribbons: np.ndarray) -> np.ndarray:
     return ribbons[..., [0, half - 1, half, -1], :]
 
 
+def _norms(vectors: np.ndarray) -> np.ndarray:
+    return np.hypot(vectors[..., 0], vectors[..., 1])
+
+
 def _segment_lengths(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(np.diff(top + bottom, axis=-2), axis=-1) / 2 + 1e-4
+    doubled = top + bottom
+    return _norms(doubled[..., 1:, :] - doubled[..., :-1, :]) / 2 + 1e-4
 
 
 def measure(ribbons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each word's length along its centre line, and its mean height."""
     top, bottom = sides(ribbons)
-    heights = np.linalg.norm(top - bottom, axis=-1).mean(-1) + 1e-4
+    heights = _norms(top - bottom).sum(-1) / top.shape[-2] + 1e-4
     return _segment_lengths(top, bottom).sum(-1), heights
 
 
@@ -124,14 +129,26 @@ def rotated_boxes(quads: np.ndarray) -> np.ndarray:
     return np.column_stack([quads.mean(1), *measure(quads), angles]).astype(np.float32)
 
 
-def other_directions(ribbon: np.ndarray) -> list[np.ndarray]:
-    """The other ways that a steep or tall outline might read, since its shape can't tell."""
-    quad = corners(ribbon)
-    run, fall = quad[1] + quad[2] - quad[0] - quad[3]
-    length, height = measure(ribbon)
-    turned = []
-    quarter_turns = [1, -1] if length < 0.55 * height else []
-    if abs(fall) > 1.4 * abs(run):
-        turned.append(np.roll(ribbon, len(ribbon) // 2, 0))
-        quarter_turns = [1 if fall > 0 else -1] if length < 2.5 * height else []
-    return turned + [resample(np.roll(quad, n, 0)[None], len(ribbon))[0] for n in quarter_turns]
+def upside_down(ribbons: np.ndarray) -> np.ndarray:
+    return np.roll(ribbons, ribbons.shape[1] // 2, 1)
+
+
+def directions(ribbons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ribbons, and the other ways that steep or tall ones might read, since their shape can't
+    tell. With them comes the row that each was made from."""
+    quads = corners(ribbons)
+    run, fall = (quads[:, 1] + quads[:, 2] - quads[:, 0] - quads[:, 3]).T
+    lengths, heights = measure(ribbons)
+    steep = np.abs(fall) > 1.4 * np.abs(run)
+    rows, turned = (
+        [np.arange(len(ribbons)), *steep.nonzero()],
+        [ribbons, upside_down(ribbons[steep])],
+    )
+    for turn in (1, -1):
+        tall = np.where(
+            steep, (lengths < 2.5 * heights) & (fall * turn > 0), lengths < 0.55 * heights
+        )
+        if tall.any():
+            rows += tall.nonzero()
+            turned.append(resample(np.roll(quads[tall], turn, 1), ribbons.shape[1]))
+    return np.concatenate(rows), np.concatenate(turned)

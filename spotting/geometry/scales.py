@@ -1,9 +1,15 @@
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise, product
+from math import ceil
 
 import cv2
 import numpy as np
 
 from spotting.geometry.ribbons import bounds
+
+_LARGEST_TILE = 1344  # pixels a side; this bounds the memory, and the words that are found at once
+_SEAM = 8  # pixels on each side of a boundary, in which both tiles answer
 
 
 @dataclass(frozen=True)
@@ -19,15 +25,30 @@ class ScalePlan:
     step: float
     largest_word: int  # 0 for no limit, and so a single scale
     smallest_word: int  # a shrunken copy leaves shorter words to the one before it
-    max_pixels: int = 0  # a photo that is larger than `long_side` keeps up to this many
+    max_pixels: int = 0  # for small print, a photo larger than `long_side` keeps up to this many
 
-    def zooms(self, height: int, width: int) -> list[float]:
+    def zooms(self, height: int, width: int, small_print: bool = False) -> list[float]:
         side = max(height, width)
-        for_small_print = min(1, (self.max_pixels / (height * width)) ** 0.5)
-        zooms = [max(min(self.long_side / side, self.max_zoom), for_small_print)]
+        least = min(1, (self.max_pixels / (height * width)) ** 0.5) if small_print else 0
+        zooms = [max(min(self.long_side / side, self.max_zoom), least)]
         while self.largest_word and side * zooms[-1] > self.largest_word:
             zooms.append(zooms[-1] / self.step)
         return zooms
+
+    def tiles(self, height: int, width: int) -> Iterator[tuple[list[int], np.ndarray]]:
+        """Overlapping boxes that cover a scaled picture, each with the box in which it answers."""
+        for across, down in product(self._spans(width), self._spans(height)):
+            left, top, right, bottom, *core = np.column_stack([across, down]).flat
+            yield [int(left), int(top), int(right), int(bottom)], np.array(core)
+
+    def _spans(self, side: int) -> list[tuple[int, ...]]:
+        if not self.largest_word or side <= _LARGEST_TILE:
+            return [(0, side, 0, side)]
+        reach = self.largest_word // 2 + _SEAM
+        count = ceil((side - 2 * reach) / max(_LARGEST_TILE - 2 * reach, 2 * reach))
+        cuts = np.linspace(reach, side - reach, count + 1).round().astype(int).tolist()
+        cores = pairwise([0, *cuts[1:-1], side])
+        return [(max(a - reach, 0), min(b + reach, side), a - _SEAM, b + _SEAM) for a, b in cores]
 
     def in_range(self, polygons: np.ndarray, first: bool, last: bool) -> np.ndarray:
         """Which polygons, in the pixels of one scale, that scale answers for."""

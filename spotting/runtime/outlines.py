@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from spotting.geometry import ribbons
-from spotting.geometry.masks import mask_to_ribbon
+from spotting.geometry.masks import masks_to_ribbons
 from spotting.geometry.overlap import find_leaders, over_union
 from spotting.geometry.strips import sampling_grid
 
@@ -20,15 +20,27 @@ def roi_grid(outlines: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     return (2 * (grid - starts) / np.maximum(ends - starts, 1e-3) - 1).astype(np.float32)
 
 
-class MaskOutlines:
+class Outlines:
+    points: int
+    polygons: np.ndarray
+    scores: np.ndarray
+
+    def read_inputs(self, words: np.ndarray, outlines: np.ndarray) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def add_undetected(self, quad: np.ndarray) -> np.ndarray:
+        """Adds a word of score 0, and gives its index as an array."""
+        self.polygons = np.concatenate([self.polygons, ribbons.resample(quad[None], self.points)])
+        self.scores = np.append(self.scores, 0)
+        return np.array([len(self.scores) - 1])
+
+
+class MaskOutlines(Outlines):
     points = 16
 
     def __init__(self, detected: dict[str, Any], min_score: float) -> None:
         found = np.flatnonzero(detected["scores"] >= min_score)
-        outlines = [
-            mask_to_ribbon(detected["masks"][i], detected["boxes"][i], self.points) for i in found
-        ]
-        polygons = np.array(outlines, np.float32).reshape(-1, self.points, 2)
+        polygons = masks_to_ribbons(detected["masks"][found], detected["boxes"][found], self.points)
         leaders = find_leaders(polygons, detected["scores"][found], over_union, _SAME_WORD)
         kept = np.unique(leaders)
         self._detected, self._rows = detected, found[kept]
@@ -36,11 +48,17 @@ class MaskOutlines:
 
     def read_inputs(self, words: np.ndarray, outlines: np.ndarray) -> dict[str, Any]:
         rows = self._rows[words]
-        regions = roi_grid(outlines, self._detected["boxes"][rows])
-        return {"features": self._detected["features"][rows], "regions": regions}
+        features = self._detected["features"][rows]
+        if self.scores[words].max() == 0:  # undetected, so it has no features of its own
+            features = features * 0
+        return {"features": features, "regions": roi_grid(outlines, self._detected["boxes"][rows])}
+
+    def add_undetected(self, quad: np.ndarray) -> np.ndarray:
+        self._rows = np.append(self._rows, 0)
+        return super().add_undetected(quad)
 
 
-class QuadOutlines:
+class QuadOutlines(Outlines):
     points = 4
 
     def __init__(self, detected: dict[str, Any], min_score: float) -> None:

@@ -1,90 +1,85 @@
 """From a picture to its words. Both engines, and so every interface, go through here."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from spotting.geometry import ribbons
-from spotting.geometry.scales import ScalePlan, resize
-from spotting.geometry.strips import StripCutter, strip_widths
-from spotting.runtime.outlines import OUTLINES, MaskOutlines, QuadOutlines
+from spotting.geometry.scales import resize
+from spotting.runtime.outlines import OUTLINES
+from spotting.runtime.reader import Detections, Reader
 from spotting.runtime.spec import SIZE_MULTIPLE, Engine
-from spotting.runtime.words import Candidate, choose_words
-from spotting.text.alphabet import Alphabet
-from spotting.text.decoding import decode
+from spotting.runtime.words import Candidate, choose_words, strength
 from spotting.tracking.spots import Spots
 
-_WORDS_AT_ONCE = 64
+_MARGIN = 16  # around the smallest scale, so that a word that fills the picture has edges
+_SURE_OF_A_CROP = 0.7
 
 
-def spot(image: np.ndarray, engine: Engine, characters: str | None = None) -> Spots:
-    """`image` is (H, W, 3) BGR bytes. With `characters`, no others are read."""
-    candidates = find_candidates(image, engine, engine.spec.scales, characters)
-    return choose_words(candidates, engine.spec, image.shape[1::-1])
+def spot(
+    image: np.ndarray, engine: Engine, characters: str | None = None, photo: bool = True
+) -> Spots:
+    """`image` is (H, W, 3) BGR bytes. With `characters`, no others are read.
+
+    A `photo` is searched for small print too. A frame of video keeps its weak words instead.
+    """
+    weak_score = 0 if photo else engine.spec.tracker.weak_score
+    least = min(weak_score or 1, engine.spec.min_score)
+    candidates = find_candidates(image, engine, least, photo, characters)
+    return choose_words(candidates, engine.spec, image.shape[1::-1], weak_score)
 
 
 def find_candidates(
-    image: np.ndarray, engine: Engine, scales: ScalePlan, characters: str | None = None
-) -> Iterator[Candidate]:
-    """Every detection at every scale, read. A word may be among them more than once."""
-    spec = engine.spec
-    cutter = StripCutter(image) if spec.reads_strips else None
-    zooms = scales.zooms(*image.shape[:2])
+    image: np.ndarray,
+    engine: Engine,
+    least_strength: float = 0,
+    photo: bool = True,
+    characters: str | None = None,
+) -> list[Candidate]:
+    """Every detection that could reach `least_strength`, read. A word may come at two scales."""
+    spec, reader = engine.spec, Reader(image, engine, characters)
+    candidates = []
+    for found, wanted in _detect(image, engine, photo):
+        wanted &= found.outlines.scores ** (1 - spec.reading_weight) >= least_strength
+        if wanted.any():
+            candidates += reader.read(found, np.flatnonzero(wanted))
+    nothing = all(strength(word, spec) < spec.min_score for word in candidates)
+    if nothing and photo and spec.reads_strips and min(image.shape[:2]) > 4:
+        # It may be one word, cropped too closely to detect. Then only reading can tell.
+        whole = ribbons.rectangle(0, 0, *image.shape[1::-1]) / found.to_picture - found.origin
+        for word in reader.read(found, found.outlines.add_undetected(whole)):
+            if word.reading.merit > _SURE_OF_A_CROP and len(word.reading.text) > 1:
+                candidates.append(replace(word, detection_score=word.reading.confidence))
+    return candidates
+
+
+def _detect(
+    image: np.ndarray, engine: Engine, photo: bool
+) -> Iterator[tuple[Detections, np.ndarray]]:
+    """What each window at each scale finds, and which of those words it answers for."""
+    spec, plan = engine.spec, engine.spec.scales
+    zooms = plan.zooms(*image.shape[:2], small_print=photo)
     scaled = image
     for zoom in zooms:
         height, width = (max(1, round(side * zoom)) for side in image.shape[:2])
         scaled = resize(scaled, height, width)
-        padded = cv2.copyMakeBorder(
-            cv2.cvtColor(scaled, cv2.COLOR_BGR2BGRA),
-            *(0, -height % SIZE_MULTIPLE, 0, -width % SIZE_MULTIPLE),
-            cv2.BORDER_CONSTANT,
-        )
-        found = OUTLINES[spec.outline](engine.run("detect", image=padded), spec.min_detection_score)
-        wanted = scales.in_range(found.polygons, zoom == zooms[0], zoom == zooms[-1])
-        wanted &= np.minimum(*ribbons.measure(found.polygons)) >= 2
-        to_image = np.array([image.shape[1] / width, image.shape[0] / height], np.float32)
-        yield from _read(engine, found, np.flatnonzero(wanted), cutter, to_image, characters)
+        to_picture = np.array([image.shape[1] / width, image.shape[0] / height], np.float32)
+        margin = _MARGIN if zoom == zooms[-1] and plan.largest_word else 0
+        for (left, top, right, bottom), core in plan.tiles(height, width):
+            detected = engine.run("detect", image=_padded(scaled[top:bottom, left:right], margin))
+            outlines = OUTLINES[spec.outline](detected, spec.min_detection_score)
+            origin = np.array([left, top], np.float32) - margin
+            boxes = ribbons.bounds(outlines.polygons + origin)
+            centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+            wanted = ((centres >= core[:2]) & (centres <= core[2:])).all(1)
+            wanted &= plan.in_range(outlines.polygons, zoom == zooms[0], zoom == zooms[-1])
+            wanted &= np.minimum(*ribbons.measure(outlines.polygons)) >= 2
+            yield Detections(outlines, origin, to_picture), wanted
 
 
-def _read(
-    engine: Engine,
-    found: MaskOutlines | QuadOutlines,
-    words: np.ndarray,
-    cutter: StripCutter | None,
-    to_image: np.ndarray,
-    characters: str | None,
-) -> list[Candidate]:
-    """Reads each word in every direction that it might run, and keeps the surest."""
-    tries = [
-        (word, outline)
-        for word in words
-        for outline in (found.polygons[word], *ribbons.other_directions(found.polygons[word]))
-    ]
-    if not tries:
-        return []
-    owners, outlines = map(np.array, zip(*tries, strict=True))
-    alphabet = Alphabet(engine.spec.alphabet)
-    best: dict[int, Candidate] = {}
-    for width, batch in _batches(strip_widths(outlines) if cutter else np.zeros(len(tries), int)):
-        inputs = found.read_inputs(owners[batch], outlines[batch])
-        if cutter:
-            inputs["strips"] = cutter.cut(outlines[batch] * to_image, width)
-        outputs = engine.run("read", **inputs)
-        embeddings = outputs.get("embeddings", [None] * len(batch))
-        for i, reading, embedding in zip(
-            batch, decode(outputs, alphabet, characters), embeddings, strict=True
-        ):
-            word = owners[i]
-            if word not in best or reading.merit > best[word].reading.merit:
-                best[word] = Candidate(
-                    outlines[i] * to_image, found.scores[word], reading, embedding
-                )
-    return list(best.values())
-
-
-def _batches(widths: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    for width in np.unique(widths):
-        members = np.flatnonzero(widths == width)
-        for start in range(0, len(members), _WORDS_AT_ONCE):
-            yield int(width), members[start : start + _WORDS_AT_ONCE]
+def _padded(window: np.ndarray, margin: int) -> np.ndarray:
+    below, right = (margin + (-side - 2 * margin) % SIZE_MULTIPLE for side in window.shape[:2])
+    pixels = cv2.cvtColor(window, cv2.COLOR_BGR2BGRA)
+    return cv2.copyMakeBorder(pixels, margin, below, margin, right, cv2.BORDER_CONSTANT)

@@ -2,15 +2,16 @@
 
 import os
 import unicodedata
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 from spotting.errors import InputError, SpottingError
 from spotting.formats.images import ImageSource, load_image
-from spotting.formats.video import Frame, read_frames
+from spotting.formats.video import Frame, FrameLog, read_frames
 from spotting.layout import reading_order
-from spotting.results import PhotoResult, Track, VideoResult, Word
+from spotting.results import PhotoResult, Track, VideoResult, Word, notebook_preview
 from spotting.runtime import video as videos
 from spotting.runtime.engines import load_engine
 from spotting.runtime.pipeline import spot
@@ -76,12 +77,16 @@ class Spotter:
         return map_in_order(attempt, chain(first, images), workers)
 
     def track(self, video: str | Path, every_frame: bool = False) -> VideoResult:
-        """The tracks of a video file or a folder of frames, in order of appearance."""
-        frames = read_frames(Path(video))
-        first = next(frames)
-        tracks = self.follow(chain([first], frames), every_frame)
-        in_order = sorted(tracks, key=lambda track: (track.boxes[0].frame, track.id))
-        return VideoResult(str(video), first.image.shape[1], first.image.shape[0], in_order)
+        """The tracks of a video file or a folder of frames, in order of appearance.
+
+        A damaged video gives the tracks that could be found, a warning, and the result's `fault`.
+        """
+        log = FrameLog(read_frames(Path(video)))
+        tracks = sorted(self.follow(log, every_frame), key=lambda t: (t.boxes[0].frame, t.id))
+        if log.fault:
+            warnings.warn(str(log.fault), stacklevel=2)
+        size = log.width, log.height
+        return VideoResult(str(video), *size, tracks, frames=log.count, fault=log.fault)
 
     def follow(self, frames: Iterable[Frame], every_frame: bool = False) -> Iterator[Track]:
         """Hands out each track when it ends, so a stream of any length takes bounded memory."""
@@ -94,7 +99,8 @@ class Spotter:
         texts = map(self._speller(engine), spots.readings)
         words = reading_order(list(map(Word, texts, spots.scores.tolist(), spots.polygons)))
         name = os.fspath(image) if isinstance(image, str | os.PathLike) else None
-        return PhotoResult(name, pixels.shape[1], pixels.shape[0], words)
+        preview = None if name else notebook_preview(pixels)
+        return PhotoResult(name, pixels.shape[1], pixels.shape[0], words, preview=preview)
 
     def _speller(self, engine: Engine) -> Callable[[Reading], str]:
         if (lexicon := self._lexicon) is None:

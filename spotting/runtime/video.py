@@ -1,20 +1,20 @@
 """From frames to tracks. The model looks at key frames, and flow carries words between them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from spotting.errors import InputError
 from spotting.formats.video import Frame
 from spotting.results import Track
-from spotting.runtime.pipeline import find_candidates
+from spotting.runtime.pipeline import spot
 from spotting.runtime.spec import Engine
-from spotting.runtime.words import choose_words
 from spotting.runtime.workers import map_in_order
 from spotting.text.alphabet import Alphabet
 from spotting.text.decoding import Reading
 from spotting.tracking.motion import Glimpse, Step, compare
+from spotting.tracking.pool import Associate
 from spotting.tracking.settings import LONGEST_UNSEEN
 from spotting.tracking.spots import Spots
 from spotting.tracking.tracker import Tracker
@@ -31,43 +31,53 @@ class Stretch:
     image: np.ndarray | None
 
 
+class KeyFrames:
+    """One comes at a cut, soon after a change, and in any case often enough."""
+
+    def __init__(self, every_frame: bool) -> None:
+        self._every_frame = every_frame
+        self._last_key = self._last_time = -np.inf
+        self._changed, self._skipped = False, 0
+
+    def is_due(self, step: Step) -> bool:
+        time = step.frame.time
+        waited = time - self._last_key
+        self._changed |= step.change > K["change"]
+        due = self._every_frame or step.cut or self._skipped >= _MOST_SKIPPED
+        due |= waited + (time - self._last_time) > LONGEST_UNSEEN  # the next would be too late
+        due |= self._changed and waited >= K["soon"]
+        self._last_time, self._skipped = time, self._skipped + 1
+        if due:
+            self._last_key, self._changed, self._skipped = time, False, 0
+        return due
+
+
 def stretches(frames: Iterable[Frame], every_frame: bool) -> Iterator[Stretch]:
-    """A key frame comes at a cut, soon after a change, and in any case often enough."""
+    keys, before = KeyFrames(every_frame), None
     steps: list[Step] = []
-    before, last_key, change = None, -np.inf, 0.0
     try:
         for frame in frames:
-            step = compare(before, Glimpse.of(frame.index, frame.time, frame.image))
-            steps.append(step)
-            change = max(change, step.change)
-            # The next frame may be as far off again, and too late.
-            waited = frame.time - last_key
-            due = waited + (frame.time - before.time if before else 0) > LONGEST_UNSEEN
-            due |= change > K["change"] and waited >= K["soon"]
-            before = step.frame
-            if every_frame or step.cut or due or len(steps) > _MOST_SKIPPED:
+            steps.append(compare(before, Glimpse.of(frame.index, frame.time, frame.image)))
+            before = steps[-1].frame
+            if keys.is_due(steps[-1]):
                 yield Stretch(steps, frame.image)
-                steps, last_key, change = [], frame.time, 0.0
+                steps = []
     except InputError:
         yield Stretch(steps, None)
         raise
     yield Stretch(steps, frame.image if steps else None)
 
 
-def spot_in_frame(image: np.ndarray, engine: Engine, characters: str | None = None) -> Spots:
-    spec = engine.spec
-    candidates = find_candidates(image, engine, replace(spec.scales, max_pixels=0), characters)
-    return choose_words(candidates, spec, image.shape[1::-1], spec.tracker.weak_score)
-
-
-def make_tracker(engine: Engine, spell: Callable[[Reading], str] | None = None) -> Tracker:
+def associator(engine: Engine) -> Associate | None:
     def associate(queries: np.ndarray, pool: np.ndarray) -> np.ndarray:
         return engine.run("associate", queries=queries, pool=pool)["logits"]
 
+    return associate if engine.spec.associates else None
+
+
+def make_tracker(engine: Engine, spell: Callable[[Reading], str] | None = None) -> Tracker:
     spec = engine.spec
-    return Tracker(
-        spec.tracker, Alphabet(spec.alphabet), associate if spec.associates else None, spell
-    )
+    return Tracker(spec.tracker, Alphabet(spec.alphabet), associator(engine), spell)
 
 
 def link(looks: Iterable[tuple[list[Step], Spots | None]], tracker: Tracker) -> Iterator[Track]:
@@ -100,7 +110,7 @@ def follow(
     def look(stretch: Stretch) -> tuple[list[Step], Spots | None]:
         if stretch.image is None:
             return stretch.steps, None
-        return stretch.steps, spot_in_frame(stretch.image, engine, characters)
+        return stretch.steps, spot(stretch.image, engine, characters, photo=False)
 
     looks = map_in_order(look, stretches(frames, every_frame), workers)
     return link(looks, make_tracker(engine, spell))

@@ -22,9 +22,15 @@ class Candidate:
     embedding: np.ndarray | None
 
 
-def calibration_terms(detection: np.ndarray, reading: np.ndarray) -> np.ndarray:
+def strength(word: Candidate, spec: ModelSpec) -> float:
+    share = spec.reading_weight
+    return word.detection_score ** (1 - share) * word.reading.confidence**share
+
+
+def calibration_terms(words: Sequence[Candidate]) -> np.ndarray:
     """(N, 3). The log odds that a word is right are these, weighted by `ModelSpec.calibration`."""
-    chances = np.column_stack([detection, reading]).clip(1e-3, 1 - 1e-3)
+    chances = np.array([(word.detection_score, word.reading.confidence) for word in words])
+    chances = chances.reshape(-1, 2).clip(1e-3, 1 - 1e-3)
     return np.column_stack([np.log(chances / (1 - chances)), np.ones(len(chances))])
 
 
@@ -36,11 +42,9 @@ def choose_words(
     words = [word for word in candidates if word.reading.text]
     polygons = np.array([word.polygon for word in words], np.float32)
     polygons = polygons.reshape(-1, OUTLINES[spec.outline].points, 2)
-    detection = np.array([word.detection_score for word in words])
-    reading = np.array([word.reading.confidence for word in words])
-    scores = strengths = detection ** (1 - spec.reading_weight) * reading**spec.reading_weight
+    scores = strengths = np.array([strength(word, spec) for word in words])
     if spec.calibration:
-        scores = 1 / (1 + np.exp(-calibration_terms(detection, reading) @ spec.calibration))
+        scores = 1 / (1 + np.exp(-calibration_terms(words) @ spec.calibration))
 
     strong = strengths >= spec.min_score
     kept = np.flatnonzero(strong | (strengths >= (weak_score or np.inf)))

@@ -19,35 +19,46 @@ class Reading:
         return self.confidence if self.text else -1.0
 
 
-def decode_columns(probs: np.ndarray, alphabet: Alphabet) -> Reading:
-    """Reads (columns, classes) in which a character is a run of columns, as CTC has it."""
-    best = probs.argmax(1)
-    peaks = probs.max(1)
-    run_starts = np.diff(best, prepend=-1) != 0
+def decode_columns(probs: np.ndarray, alphabet: Alphabet) -> list[Reading]:
+    """Reads (words, columns, classes) in which a character is a run of columns, as CTC has it."""
+    words, columns, classes = probs.shape
+    cells = probs.reshape(-1, classes)
+    everywhere = np.arange(len(cells))
+    owners = everywhere // columns
+    best = cells.argmax(1)
+    peaks = cells[everywhere, best]
+    run_starts = np.diff(best + owners * classes, prepend=-1) != 0
     by_run_then_peak = np.lexsort((-peaks, run_starts.cumsum()))
     surest = by_run_then_peak[run_starts]
     characters = surest[best[surest] != NO_CHARACTER]
     # A gap counts as far as it may hide a character other than those on its two sides.
-    gaps = np.flatnonzero(best == NO_CHARACTER)
-    sides = np.pad(best[characters], 1)
-    place = np.searchsorted(characters, gaps)
-    others = probs[gaps]
-    for harmless in (NO_CHARACTER, sides[place], sides[place + 1]):
-        others[np.arange(len(gaps)), harmless] = 0
-    confidence = peaks[characters].prod() * (1 - others.sum(1).max(initial=0))
-    return Reading(alphabet.decode(best[characters]), float(confidence), probs[characters])
+    sides = np.concatenate([[0], characters, [-1]])
+    place = np.searchsorted(characters, everywhere)
+    left, right = (best[at] * (owners[at] == owners) for at in (sides[place], sides[place + 1]))
+    others = cells[:, 1:].sum(1) - cells[everywhere, left] * (left != NO_CHARACTER)
+    others -= cells[everywhere, right] * ((right != NO_CHARACTER) & (right != left))
+    doubts = (others * (best == NO_CHARACTER)).reshape(words, columns).max(1).clip(0, 1)
+    ends = np.searchsorted(characters, columns * np.arange(1, words))
+    return [
+        Reading(alphabet.decode(best[own].tolist()), float(peaks[own].prod()) * sure, cells[own])
+        for own, sure in zip(np.split(characters, ends), (1 - doubts).tolist(), strict=True)
+    ]
 
 
-def decode_sequence(probs: np.ndarray, alphabet: Alphabet) -> Reading:
-    """Reads (steps, classes) with a character a step. A word that never ends has confidence 0."""
-    best = probs.argmax(1)
-    ends = np.flatnonzero(best == NO_CHARACTER)
-    length = ends[0] if len(ends) else len(best)
-    confidence = probs[: length + 1].max(1).prod() if len(ends) else 0.0
-    return Reading(alphabet.decode(best[:length]), float(confidence), probs[:length])
+def decode_sequences(probs: np.ndarray, alphabet: Alphabet) -> list[Reading]:
+    """Reads (words, steps, classes), a character a step. A word with no end has confidence 0."""
+    best = probs.argmax(2)
+    lengths = (best != NO_CHARACTER).cumprod(1).sum(1)
+    chances = np.pad(probs.max(2).cumprod(1), ((0, 0), (0, 1)))[np.arange(len(probs)), lengths]
+    return [
+        Reading(alphabet.decode(classes[:length]), chance, word[:length])
+        for classes, length, chance, word in zip(
+            best.tolist(), lengths.tolist(), chances.tolist(), probs, strict=True
+        )
+    ]
 
 
-DECODERS = {"column_probs": decode_columns, "sequence_probs": decode_sequence}
+DECODERS = {"column_probs": decode_columns, "sequence_probs": decode_sequences}
 
 
 def decode(
@@ -62,9 +73,7 @@ def decode(
         allowed = np.array([True, *(c in characters for c in alphabet.characters)])
         outputs = {name: outputs[name] * allowed for name in DECODERS if name in outputs}
     alternatives = [
-        [decoder(probs, alphabet) for probs in outputs[name]]
-        for name, decoder in DECODERS.items()
-        if name in outputs
+        decoder(outputs[name], alphabet) for name, decoder in DECODERS.items() if name in outputs
     ]
     return [
         max(readings, key=lambda reading: reading.merit)

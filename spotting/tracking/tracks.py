@@ -24,7 +24,9 @@ class Sighting:
 
 
 class LiveTrack:
-    def __init__(self, track_id: int, reader: PlainVote | PooledProbabilities, first: Sighting) -> None:
+    def __init__(
+        self, track_id: int, reader: PlainVote | PooledProbabilities, first: Sighting
+    ) -> None:
         self.id, self.reader = track_id, reader
         self.last = first
         self.surest = first.reading

@@ -1,0 +1,1 @@
+"""Run each with `./run python -m benchmarks.NAME`."""

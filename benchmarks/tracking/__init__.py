@@ -1,0 +1,1 @@
+"""The tracking benchmark. docs/tracking.md describes it."""

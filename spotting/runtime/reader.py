@@ -1,0 +1,72 @@
+"""Reading what a detector found."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from spotting.geometry import ribbons
+from spotting.geometry.strips import StripCutter, strip_widths
+from spotting.runtime.outlines import Outlines
+from spotting.runtime.spec import Engine
+from spotting.runtime.words import Candidate
+from spotting.text.alphabet import Alphabet
+from spotting.text.decoding import decode
+
+_WORDS_AT_ONCE = 32
+K = dict(doubt=0.5, sure=0.7)
+
+
+@dataclass(frozen=True)
+class Detections:
+    """From one window on a scaled copy of the picture."""
+
+    outlines: Outlines
+    origin: np.ndarray  # of the window, in the copy
+    to_picture: np.ndarray  # x and y factors
+
+
+class Reader:
+    """For one picture."""
+
+    def __init__(self, image: np.ndarray, engine: Engine, characters: str | None) -> None:
+        self._engine, self._characters = engine, characters
+        self._cutter = StripCutter(image) if engine.spec.reads_strips else None
+        self._alphabet = Alphabet(engine.spec.alphabet)
+
+    def read(self, found: Detections, words: np.ndarray) -> list[Candidate]:
+        """Reads each word in every direction that it might run, and keeps the surest."""
+        rows, outlines = ribbons.directions(found.outlines.polygons[words])
+        best: dict[int, Candidate] = {}
+        for word, candidate in self._attempt(found, words[rows], outlines):
+            if word not in best or candidate.reading.merit > best[word].reading.merit:
+                best[word] = candidate
+        doubtful = words[[best[word].reading.merit < K["doubt"] for word in words]]
+        flipped = ribbons.upside_down(found.outlines.polygons[doubtful])
+        for word, candidate in self._attempt(found, doubtful, flipped):
+            if candidate.reading.merit > K["sure"]:
+                best[word] = candidate
+        return list(best.values())
+
+    def _attempt(
+        self, found: Detections, words: np.ndarray, outlines: np.ndarray
+    ) -> Iterator[tuple[int, Candidate]]:
+        polygons = (outlines + found.origin) * found.to_picture
+        widths = strip_widths(outlines) if self._cutter else np.zeros(len(words), int)
+        for width, batch in _batches(widths):
+            inputs = found.outlines.read_inputs(words[batch], outlines[batch])
+            if self._cutter:
+                inputs["strips"] = self._cutter.cut(polygons[batch], width)
+            outputs = self._engine.run("read", **inputs)
+            readings = decode(outputs, self._alphabet, self._characters)
+            embeddings = outputs.get("embeddings", [None] * len(batch))
+            for i, reading, embedding in zip(batch, readings, embeddings, strict=True):
+                score = float(found.outlines.scores[words[i]])
+                yield words[i], Candidate(polygons[i], score, reading, embedding)
+
+
+def _batches(widths: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    for width in sorted(set(widths.tolist())):
+        members = np.flatnonzero(widths == width)
+        for start in range(0, len(members), _WORDS_AT_ONCE):
+            yield width, members[start : start + _WORDS_AT_ONCE]
