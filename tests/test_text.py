@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from spotting.errors import SpottingError
+from spotting.text.allow_list import AllowList
 from spotting.text.alphabet import Alphabet
-from spotting.text.decoding import decode, decode_columns, decode_sequences
+from spotting.text.decoding import Reading, decode, decode_columns, decode_sequences
 
 AB = Alphabet("ab")
 
@@ -64,6 +66,10 @@ def test_the_more_confident_reading_wins_unless_it_is_empty():
     assert [reading.text for reading in decode(outputs, AB)] == ["b", "a", "a"]
 
 
-def test_an_allow_list_gives_the_best_allowed_character_at_its_own_probability():
-    (reading,) = decode({"column_probs": probs([0, 0.7, 0.3])[None]}, AB, "b")
-    assert (reading.text, reading.confidence) == ("b", pytest.approx(0.3))
+def test_an_allow_list_swaps_lookalikes_and_drops_the_rest():
+    a, almost_b, b = [0, 1, 0], [0, 0.9, 0.1], [0, 0, 1]
+    only_b = AllowList("b", AB)
+    assert only_b.restrict(Reading("aab", 1, probs(a, almost_b, b))).text == "bb"
+    assert only_b.restrict(Reading("aab", 1, probs(a, a, b))).text == ""
+    with pytest.raises(SpottingError, match="'c'"):
+        AllowList("a c", AB)

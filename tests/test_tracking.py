@@ -1,27 +1,80 @@
+"""The paper's scores and tracker, and our additions, on made-up words with no model."""
+
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 from scipy.linalg import sqrtm
 
+from spotting.errors import InputError, SpottingError
+from spotting.formats.video import Frame
 from spotting.geometry.ribbons import rectangle
-from spotting.results import TrackBox, Word
-from spotting.tracking.tracker import Tracker, TrackerSettings, tracklet_scores
-from spotting.tracking.tracks import TrackCollector
-from spotting.tracking.wasserstein import wasserstein_scores
+from spotting.runtime.video import link, stretches
+from spotting.text.alphabet import Alphabet
+from spotting.text.decoding import Reading
+from spotting.tracking.distances import POSITION_SCORES, wasserstein_scores
+from spotting.tracking.motion import Glimpse, compare, transform
+from spotting.tracking.pool import tracklet_scores
+from spotting.tracking.settings import TrackerSettings
+from spotting.tracking.spots import Spots
+from spotting.tracking.tracker import Tracker
 
-SETTINGS = TrackerSettings(window=3, alpha=1.0, min_score=0.2)
+ALPHABET = Alphabet()
+DEFAULT = TrackerSettings(window=3, alpha=1.0, min_score=0.2)
+PAPER = replace(
+    DEFAULT,
+    **dict.fromkeys(("motion", "cuts", "text_changes", "whole_track"), False),
+    **dict.fromkeys(("weak_score", "max_gap", "memory", "min_evidence"), 0),
+)
 
 
-def at(*lefts):
-    return np.array([rectangle(left, 0, left + 60, 20) for left in lefts]).reshape(-1, 4, 2)
+def at(*lefts, top=0):
+    return np.array([rectangle(x, top, x + 60, top + 20) for x in lefts]).reshape(-1, 4, 2)
 
 
-def looks(*kinds):
-    return np.eye(4)[list(kinds)]
+def reading(text, confidence=0.99):
+    probs = np.eye(ALPHABET.num_classes)[ALPHABET.encode(text)] * confidence ** (1 / len(text))
+    return Reading(text, confidence, probs)
+
+
+def spots(polygons, kinds=None, texts=None, margin=0.25, confidence=0.99):
+    count = len(polygons)
+    readings = [reading(text, confidence) for text in texts or ["word"] * count]
+    embeddings = None if kinds is None else np.eye(4)[kinds]
+    return Spots(polygons, np.full(count, 0.9), np.full(count, margin), readings, embeddings)
 
 
 def by_likeness(queries, pool):
     return 20 * queries @ pool.T - 10
+
+
+def run(settings, *frames):
+    """Each frame's ids, and the tracks."""
+    tracker = Tracker(settings, ALPHABET, by_likeness)
+    ids = [tracker.update(i, i / 25, frame).tolist() for i, frame in enumerate(frames)]
+    tracker.finish()
+    return ids, tracker.ended
+
+
+def wall(seed):
+    noise = np.random.default_rng(seed).integers(0, 255, (45, 80, 3), np.uint8)
+    return cv2.resize(noise, (960, 540), interpolation=cv2.INTER_CUBIC)
+
+
+def shifted(image, x, y=0):
+    matrix = np.array([[1.0, 0, x], [0, 1, y]])
+    return cv2.warpAffine(image, matrix, image.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
+
+
+def follow(images, look, settings=DEFAULT, every_frame=True):
+    """`look` stands for the model: it gives the words of a frame, by its index."""
+    frames = (Frame(i, i / 25, image) for i, image in enumerate(images))
+    looks = (
+        (s.steps, None if s.image is None else look(s.steps[-1].frame.index))
+        for s in stretches(frames, every_frame)
+    )
+    return link(looks, Tracker(settings, ALPHABET))
 
 
 def test_wasserstein_score_equals_the_matrix_root_form():
@@ -52,37 +105,135 @@ def test_tracklet_scores_by_hand():
     np.testing.assert_allclose(scores, [[3 / 10, (6 / 10 + 4 / 5) / 2]])
 
 
-def test_position_tells_identical_words_apart():
-    tracker = Tracker(SETTINGS, by_likeness)
-    assert tracker.update(at(0, 100), looks(0, 0)).tolist() == [1, 2]
-    assert tracker.update(at(104, 4), looks(0, 0)).tolist() == [2, 1]
+@pytest.mark.parametrize("name, moved", [("iou", 0.5), ("l1", 1 - 0.4**0.5), ("l2", 1 - 0.4**0.5)])
+def test_the_rival_distances_by_hand(name, moved):
+    scores = POSITION_SCORES[name](at(0), at(0, 20), 1)
+    np.testing.assert_allclose(scores, [[1, moved]], atol=1e-4)
 
 
-def test_appearance_carries_words_through_a_jolt():
-    tracker = Tracker(SETTINGS, by_likeness)
-    tracker.update(at(0, 100), looks(0, 1))
-    assert tracker.update(at(500, 400, 700), looks(1, 0, 2)).tolist() == [2, 1, 3]
+def test_an_unknown_distance_lists_the_known_ones():
+    with pytest.raises(SpottingError, match="wasserstein"):
+        TrackerSettings(distance="l3")
 
 
-@pytest.mark.parametrize("gap, expected", [(2, 1), (3, 2)])
-def test_a_track_lasts_as_long_as_the_window(gap, expected):
-    tracker = Tracker(SETTINGS, by_likeness)
-    tracker.update(at(0), looks(0))
-    for _ in range(gap):
-        assert tracker.update(at(), looks()).tolist() == []
-    assert tracker.update(at(0), looks(0)).tolist() == [expected]
+@pytest.mark.parametrize("settings", [PAPER, DEFAULT])
+def test_position_tells_identical_words_apart(settings):
+    ids, _ = run(settings, spots(at(0, 100), [0, 0]), spots(at(104, 4), [0, 0]))
+    assert ids == [[1, 2], [2, 1]]
+
+
+@pytest.mark.parametrize("settings", [PAPER, DEFAULT])
+def test_appearance_carries_words_through_a_jolt(settings):
+    ids, _ = run(settings, spots(at(0, 100), [0, 1]), spots(at(500, 400, 700), [1, 0, 2]))
+    assert ids[1] == [2, 1, 3]
+
+
+@pytest.mark.parametrize(
+    "settings, gap, expected", [(PAPER, 2, 1), (PAPER, 3, 2), (DEFAULT, 40, 1), (DEFAULT, 200, 2)]
+)
+def test_a_track_lasts_as_long_as_the_window_or_the_memory(settings, gap, expected):
+    ids, _ = run(settings, spots(at(0), [0]), *[spots(at(), [])] * gap, spots(at(300), [0]))
+    assert ids[-1] == [expected]
 
 
 def test_without_embeddings_position_decides():
-    tracker = Tracker(SETTINGS)
-    tracker.update(at(0))
-    assert tracker.update(at(300, 5, 9)).tolist() == [2, 1, 3]
+    assert run(PAPER, spots(at(0)), spots(at(300, 5, 9)))[0][1] == [2, 1, 3]
 
 
-def test_a_track_takes_the_text_with_the_most_score():
-    collector = TrackCollector()
-    for frame, (text, score) in enumerate([("EXIT", 0.9), ("EXTT", 0.4), ("EXTT", 0.2)]):
-        collector.add(7, Word(text, score, at(0)[0]), TrackBox(frame, frame / 2, at(0)[0]))
-    (track,) = collector.tracks()
-    assert (track.id, track.text, track.start, track.end) == (7, "EXIT", 0, 1)
-    assert track.score == pytest.approx(0.5)
+def test_a_weak_word_continues_a_track_but_starts_none():
+    assert run(DEFAULT, spots(at(0)), spots(at(3, 300), margin=-0.1))[0][1] == [1, 0]
+
+
+@pytest.mark.parametrize("settings, lefts", [(DEFAULT, [0, 2, 4, 6]), (PAPER, [0, 6])])
+def test_a_short_gap_is_filled_in(settings, lefts):
+    nothing = spots(at(), [])
+    _, (track,) = run(settings, spots(at(0), [0]), nothing, nothing, spots(at(6), [0]))
+    assert [box.polygon[0, 0] for box in track.boxes] == pytest.approx(lefts)
+
+
+def test_a_flicker_is_dropped():
+    steady = spots(at(0))
+    _, tracks = run(DEFAULT, steady, spots(at(0, 300), margin=0.05), steady)
+    assert [track.id for track in tracks] == [1]
+
+
+@pytest.mark.parametrize(
+    "before, after, tracks",
+    [("OPEN", "CLOSED", 2), ("12:30", "12:31", 2), ("MARKET", "ARKET", 1), ("Cafe", "Cate", 1)],
+)
+def test_new_text_starts_a_track_and_a_misreading_does_not(before, after, tracks):
+    frames = [spots(at(0), texts=[text]) for text in [before] * 5 + [after] * 5]
+    assert len(run(DEFAULT, *frames)[1]) == tracks
+    assert len(run(PAPER, *frames)[1]) == 1
+
+
+def test_a_track_can_read_what_no_frame_did():
+    frames = [spots(at(0), texts=[text], confidence=0.5) for text in ("FXIT", "EKIT", "EXTT")]
+    assert run(DEFAULT, *frames)[1][0].text == "EXIT"
+    assert run(PAPER, *frames)[1][0].text == "FXIT"
+
+
+def test_one_clear_frame_outweighs_doubtful_ones():
+    doubtful = spots(at(0), texts=["EXTT"], confidence=0.2)
+    assert run(DEFAULT, doubtful, spots(at(0), texts=["EXIT"]), doubtful)[1][0].text == "EXIT"
+
+
+@pytest.mark.parametrize("shift", [(0, 0), (7, -3), (100, 40), (-130, 0)])
+def test_the_camera_is_followed_through_a_jolt(shift):
+    step = compare(Glimpse.of(0, 0, wall(0)), Glimpse.of(1, 1, shifted(wall(0), *shift)))
+    assert not step.cut
+    moved = transform(step.camera, np.array([480.0, 270.0])) - [480, 270]
+    np.testing.assert_allclose(moved, shift, atol=1.5)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 900), (700, 2), (64, 64)])
+def test_plain_frames_of_any_shape_are_still(shape):
+    images = [np.zeros((*shape, 3), np.uint8)] * 3
+    (track,) = follow(images, lambda _: spots(rectangle(0, 0, *shape[::-1])[None]))
+    assert len(track.boxes) == 3
+
+
+@pytest.mark.parametrize("cuts, starts", [(True, [0, 4]), (False, [0])])
+def test_tracks_end_at_a_cut(cuts, starts):
+    images = [wall(0)] * 4 + [wall(1)] * 4
+    tracks = follow(images, lambda _: spots(at(400, top=200)), replace(DEFAULT, cuts=cuts))
+    assert [track.boxes[0].frame for track in tracks] == starts
+
+
+def test_flow_carries_a_word_that_moves_by_itself_between_key_frames():
+    lefts = [300 + round(40 * np.sin(i / 4)) for i in range(25)]
+    images, looked = [wall(0) for _ in lefts], []
+    for image, left in zip(images, lefts, strict=True):
+        image[190:230, left - 10 : left + 70] = wall(1)[:40, :80]
+
+    def look(index):
+        looked.append(index)
+        return spots(at(lefts[index], top=200))
+
+    (track,) = follow(images, look, every_frame=False)
+    assert len(looked) < 10
+    assert [box.polygon[0, 0] for box in track.boxes] == pytest.approx(lefts, abs=2)
+
+
+@pytest.mark.parametrize("start", range(1, 10))
+def test_text_that_shows_for_a_third_of_a_second_is_found(start):
+    def look(index):
+        return spots(at(400, top=200) if start <= index < start + 8 else at())
+
+    assert len(list(follow([wall(0)] * 20, look, every_frame=False))) == 1
+
+
+def test_tracks_are_handed_out_as_they_end_and_before_an_error():
+    made = []
+
+    def images():
+        for index in range(12):
+            made.append(index)
+            yield wall(index // 4)
+        raise InputError("broken")
+
+    tracks = follow(images(), lambda _: spots(at(400, top=200)))
+    assert (next(tracks).id, made[-1]) == (1, 4)
+    assert [next(tracks).id, next(tracks).id] == [2, 3]
+    with pytest.raises(InputError):
+        next(tracks)

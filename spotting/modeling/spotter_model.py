@@ -89,7 +89,8 @@ class SpotterModel(TextModel):
     @torch.no_grad()
     def run(self, graph: str, **inputs: Any) -> dict[str, Any]:
         tensors = {key: torch.as_tensor(value, device=self.device) for key, value in inputs.items()}
-        outputs = getattr(self, graph)(**tensors)
+        with torch.autocast(self.device.type, enabled=self.device.type == "cuda"):
+            outputs = getattr(self, graph)(**tensors)
         return {k: v if k == "features" else v.float().cpu().numpy() for k, v in outputs.items()}
 
     def for_batches(self) -> tuple["SpotterModel", int]:

@@ -23,7 +23,7 @@ def load_plugin(group: str, name: str) -> Any:
         ) from error
 
 
-def load_engine(model: str | Path) -> Engine:
+def load_engine(model: str | Path, threads: int = 0) -> Engine:
     if Path(model).suffix.lower() in (".pth", ".yaml", ".yml") and not Path(model).is_dir():
         return load_plugin("spotting.engines", "detectron2")(model)
     shipped = {folder.name: folder for folder in sorted(SHIPPED.iterdir())}
@@ -35,4 +35,4 @@ def load_engine(model: str | Path) -> Engine:
         )
     from spotting.runtime.onnx_engine import OnnxEngine  # only the engine in use is imported
 
-    return OnnxEngine(folder)
+    return OnnxEngine(folder, threads)

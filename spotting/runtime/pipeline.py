@@ -18,16 +18,14 @@ _MARGIN = 16  # around the smallest scale, so that a word that fills the picture
 _SURE_OF_A_CROP = 0.7
 
 
-def spot(
-    image: np.ndarray, engine: Engine, characters: str | None = None, photo: bool = True
-) -> Spots:
-    """`image` is (H, W, 3) BGR bytes. With `characters`, no others are read.
+def spot(image: np.ndarray, engine: Engine, photo: bool = True) -> Spots:
+    """`image` is (H, W, 3) BGR bytes.
 
     A `photo` is searched for small print too. A frame of video keeps its weak words instead.
     """
     weak_score = 0 if photo else engine.spec.tracker.weak_score
     least = min(weak_score or 1, engine.spec.min_score)
-    candidates = find_candidates(image, engine, least, photo, characters)
+    candidates = find_candidates(image, engine, least, photo)
     return choose_words(candidates, engine.spec, image.shape[1::-1], weak_score)
 
 
@@ -36,10 +34,9 @@ def find_candidates(
     engine: Engine,
     least_strength: float = 0,
     photo: bool = True,
-    characters: str | None = None,
 ) -> list[Candidate]:
     """Every detection that could reach `least_strength`, read. A word may come at two scales."""
-    spec, reader = engine.spec, Reader(image, engine, characters)
+    spec, reader = engine.spec, Reader(image, engine)
     candidates = []
     for found, wanted in _detect(image, engine, photo):
         wanted &= found.outlines.scores ** (1 - spec.reading_weight) >= least_strength

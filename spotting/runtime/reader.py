@@ -29,8 +29,8 @@ class Detections:
 class Reader:
     """For one picture."""
 
-    def __init__(self, image: np.ndarray, engine: Engine, characters: str | None) -> None:
-        self._engine, self._characters = engine, characters
+    def __init__(self, image: np.ndarray, engine: Engine) -> None:
+        self._engine = engine
         self._cutter = StripCutter(image) if engine.spec.reads_strips else None
         self._alphabet = Alphabet(engine.spec.alphabet)
 
@@ -58,7 +58,7 @@ class Reader:
             if self._cutter:
                 inputs["strips"] = self._cutter.cut(polygons[batch], width)
             outputs = self._engine.run("read", **inputs)
-            readings = decode(outputs, self._alphabet, self._characters)
+            readings = decode(outputs, self._alphabet)
             embeddings = outputs.get("embeddings", [None] * len(batch))
             for i, reading, embedding in zip(batch, readings, embeddings, strict=True):
                 score = float(found.outlines.scores[words[i]])

@@ -1,9 +1,8 @@
 """The interface for people who want results."""
 
 import os
-import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from spotting.runtime.engines import load_engine
 from spotting.runtime.pipeline import spot
 from spotting.runtime.spec import Engine
 from spotting.runtime.workers import map_in_order
+from spotting.text.allow_list import AllowList
 from spotting.text.alphabet import Alphabet
 from spotting.text.decoding import Reading
 
@@ -29,7 +29,8 @@ class Spotter:
     Without one, photos and video each get the shipped model that was made for them.
 
     A word that is near one in `lexicon`, a file or a list of words, takes its spelling. With
-    `characters`, no others are read.
+    `characters`, no others are read. `threads` limits ONNX Runtime, which otherwise takes
+    every core.
     """
 
     def __init__(
@@ -38,21 +39,23 @@ class Spotter:
         *,
         lexicon: str | Path | Iterable[str] | None = None,
         characters: str | None = None,
+        threads: int = 0,
     ) -> None:
-        self._characters = characters and unicodedata.normalize("NFC", characters)
+        self._photo_engine = load_engine(PHOTO_MODEL if model is None else model, threads)
+        self._video_engine = self._photo_engine
+        if model is None:
+            self._video_engine = load_engine(VIDEO_MODEL, threads)
+        self._alphabet = Alphabet(self._photo_engine.spec.alphabet)  # the shipped two share it
+        self._allowed = None if characters is None else AllowList(characters, self._alphabet)
         self._lexicon = None
         if lexicon is not None:
             from spotting.text.lexicon import Lexicon  # not needed at most start-ups
 
-            is_file = isinstance(lexicon, str | Path)
-            self._lexicon = Lexicon.from_file(Path(lexicon)) if is_file else Lexicon(lexicon)  # type: ignore[arg-type]
-        self._photo_engine = load_engine(PHOTO_MODEL if model is None else model)
-        self._video_engine = load_engine(VIDEO_MODEL) if model is None else self._photo_engine
-        if self._characters == "":
-            raise SpottingError("The list of allowed characters is empty.")
-        unknown = set(self._characters or "") - {" ", *self._photo_engine.spec.alphabet}
-        if unknown:
-            raise SpottingError(f"The model can't read {''.join(sorted(unknown))!r}.")
+            self._lexicon = (
+                Lexicon.from_file(Path(lexicon))
+                if isinstance(lexicon, str | Path)
+                else Lexicon(lexicon)
+            )
 
     def read(self, image: ImageSource) -> PhotoResult:
         """The words of a path, a file's bytes, a PIL image or an array, in reading order."""
@@ -90,20 +93,21 @@ class Spotter:
 
     def follow(self, frames: Iterable[Frame], every_frame: bool = False) -> Iterator[Track]:
         """Hands out each track when it ends, so a stream of any length takes bounded memory."""
-        engine = self._video_engine
-        return videos.follow(frames, engine, every_frame, self._characters, self._speller(engine))
+        return videos.follow(frames, self._video_engine, every_frame, self._spell)
 
     def _read(self, image: ImageSource, engine: Engine) -> PhotoResult:
         pixels = load_image(image)
-        spots = spot(pixels, engine, self._characters)
-        texts = map(self._speller(engine), spots.readings)
-        words = reading_order(list(map(Word, texts, spots.scores.tolist(), spots.polygons)))
+        spots = spot(pixels, engine)
+        found = map(Word, map(self._spell, spots.readings), spots.scores.tolist(), spots.polygons)
+        words = reading_order([word for word in found if word.text])
         name = os.fspath(image) if isinstance(image, str | os.PathLike) else None
         preview = None if name else notebook_preview(pixels)
         return PhotoResult(name, pixels.shape[1], pixels.shape[0], words, preview=preview)
 
-    def _speller(self, engine: Engine) -> Callable[[Reading], str]:
-        if (lexicon := self._lexicon) is None:
-            return lambda reading: reading.text
-        alphabet = Alphabet(engine.spec.alphabet)
-        return lambda word: lexicon.correct(word.text, word.char_probs, alphabet) or word.text
+    def _spell(self, reading: Reading) -> str:
+        if self._allowed:
+            reading = self._allowed.restrict(reading)
+        if self._lexicon is None or not reading.text:
+            return reading.text
+        known = self._lexicon.correct(reading.text, reading.char_probs, self._alphabet)
+        return known or reading.text

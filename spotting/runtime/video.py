@@ -101,7 +101,6 @@ def follow(
     frames: Iterable[Frame],
     engine: Engine,
     every_frame: bool = False,
-    characters: str | None = None,
     spell: Callable[[Reading], str] | None = None,
 ) -> Iterator[Track]:
     """Tracks as they end. After a broken frame or Ctrl-C the open ones come, and then the error."""
@@ -110,7 +109,7 @@ def follow(
     def look(stretch: Stretch) -> tuple[list[Step], Spots | None]:
         if stretch.image is None:
             return stretch.steps, None
-        return stretch.steps, spot(stretch.image, engine, characters, photo=False)
+        return stretch.steps, spot(stretch.image, engine, photo=False)
 
     looks = map_in_order(look, stretches(frames, every_frame), workers)
     return link(looks, make_tracker(engine, spell))

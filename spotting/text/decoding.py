@@ -61,17 +61,8 @@ def decode_sequences(probs: np.ndarray, alphabet: Alphabet) -> list[Reading]:
 DECODERS = {"column_probs": decode_columns, "sequence_probs": decode_sequences}
 
 
-def decode(
-    outputs: dict[str, np.ndarray], alphabet: Alphabet, characters: str | None = None
-) -> list[Reading]:
-    """Each word's most confident reading among the (words, ..., classes) outputs of a model.
-
-    Characters outside `characters` lose their probability. Nothing else gains it, so a word that
-    has to be forced into the list is read with little confidence.
-    """
-    if characters is not None:
-        allowed = np.array([True, *(c in characters for c in alphabet.characters)])
-        outputs = {name: outputs[name] * allowed for name in DECODERS if name in outputs}
+def decode(outputs: dict[str, np.ndarray], alphabet: Alphabet) -> list[Reading]:
+    """Each word's most confident reading among the (words, ..., classes) outputs of a model."""
     alternatives = [
         decoder(outputs[name], alphabet) for name, decoder in DECODERS.items() if name in outputs
     ]
