@@ -17,6 +17,7 @@ from spotting.engine.step import TrainingStep
 from spotting.errors import SpottingError, WeightsError
 from spotting.evaluation import evaluate, plans_for
 from spotting.model_zoo import load_weights
+from spotting.modeling.text_model import TextModel
 from spotting.text.alphabet import Alphabet
 
 
@@ -31,7 +32,7 @@ class Trainer(DefaultTrainer):
         TrainerBase.__init__(self)
         self.cfg = cfg = self.auto_scale_workers(cfg, comm.get_world_size())
         _check(cfg)
-        model = self.build_model(cfg)
+        model: nn.Module = self.build_model(cfg)
         optimizer = self.build_optimizer(cfg, model)
         if comm.get_world_size() > 1:  # a batch without words leaves the readers unused
             model = DistributedDataParallel(
@@ -50,7 +51,7 @@ class Trainer(DefaultTrainer):
         return self._trainer.batch
 
     @classmethod
-    def build_model(cls, cfg: CfgNode) -> nn.Module:
+    def build_model(cls, cfg: CfgNode) -> TextModel:
         try:
             Alphabet(cfg.MODEL.ALPHABET)
         except ValueError as error:
