@@ -111,6 +111,11 @@ def test_our_own_tracks():
         ("end-to-end gt bad.jsonl", '{"file": "img_1"}', "'words' is missing"),
         ("end-to-end gt bad.jsonl", '{"file": "cat.jpg", "words": []}', "results for cat.jpg"),
         ("end-to-end gt bad.jsonl", '{"file": "img_1", "words": []}\n' * 2, "two sets of results"),
+        (
+            "end-to-end gt bad.jsonl",
+            '{"file":1,"words":[{"text":"a","score":NaN}]}',
+            "not a number",
+        ),
         ("end-to-end gt bad.json", '{"file": "v", "tracks": []}', "not a list of photos'"),
         ("end-to-end gt res_img_1.txt", "1,2,3,Exit", "res_img_1.txt, line 1"),
         ("end-to-end gt res_img_1.txt", "1,1,9,1,9,5,1,5", "has no text"),

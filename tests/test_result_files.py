@@ -134,8 +134,8 @@ def test_video_labels_of_both_editions(tmp_path):
 
 
 def test_track_words(tmp_path):
-    path = write(tmp_path / "v.txt", '\ufeff"2","a,"b""\r\n\r\n1,Exit\r\n"3", ""')
-    assert read_track_words(path) == {2: 'a,"b"', 1: "Exit", 3: ""}
+    path = write(tmp_path / "v.txt", '\ufeff"2","a,"b""\r\n\r\n1,Exit,\r\n"3", ""\n"4",",",""')
+    assert read_track_words(path) == {2: 'a,"b"', 1: "Exit", 3: "", 4: ","}
 
 
 @pytest.mark.parametrize("name", ["res.zip", "res.xml"])

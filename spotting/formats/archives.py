@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -39,7 +39,7 @@ class Member:
 File = Path | Member
 
 
-def files_in(path: Path, suffixes: Collection[str]) -> list[File]:
+def files_in(path: Path, suffixes: Collection[str]) -> Sequence[File]:
     """Those with one of the suffixes, at any depth, less the hidden ones that macOS adds."""
 
     def wanted(name: str) -> bool:

@@ -10,7 +10,8 @@ from spotting.formats.archives import File
 from spotting.formats.labels import DONT_CARE, Label, numbered_lines, read_text
 
 _UNREADABLE = re.compile(r"\?{3}|#+|#+don'?t[ #]care#+", re.IGNORECASE)
-_WORD_LINE = re.compile(r'"?(\d+)"?\s*,\s*(?:"(.*)"|(.*))')
+# A spreadsheet may drop the quotes, and add empty columns.
+_WORD_LINE = re.compile(r'"?(\d+)"?\s*,\s*(?:"(.*?)"|([^"]*?))(?:,|,"")*')
 
 
 def clockwise(quads: np.ndarray) -> np.ndarray:

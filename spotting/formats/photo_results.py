@@ -1,6 +1,7 @@
 """Any system's results for photos."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -67,6 +68,8 @@ def _photo(entry: Mapping[str, Any]) -> tuple[str, list[Word]]:
 
 def _word(entry: Mapping[str, Any]) -> Word:
     text, score = as_text(entry["text"]), float(entry.get("score", 1))
+    if math.isnan(score):
+        raise ValueError(f"the score of {text!r} is not a number")
     if "char_probs" not in entry:
         return Word(text, score, as_points(entry["polygon"]))
     char_probs = [{c: float(p) for c, p in options.items()} for options in entry["char_probs"]]

@@ -25,7 +25,7 @@ class VideoLabels:
 
 def _videos(path: Path) -> list[tuple[File, dict[int, str] | None]]:
     """Each file of boxes, with the words of the .txt file of the same name."""
-    files = files_in(path, _SUFFIXES)
+    files = list(files_in(path, _SUFFIXES))
     if files == [path] and path.with_suffix(".txt").is_file():
         files.append(path.with_suffix(".txt"))
     by_name = {str(file).lower(): file for file in files}

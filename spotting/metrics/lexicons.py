@@ -17,6 +17,10 @@ NAMED = {  # under the names that they are distributed with
     "weak": "ch4_test_vocabulary.txt",
     "generic": "GenericVocabulary.txt",
     "full": "full_lexicon_pairs.txt",
+    # Mask TextSpotter's, which later papers use: they add words of the test set, such as numbers.
+    "strong-extended": "new_strong_lexicon",
+    "weak-extended": "ch4_test_vocabulary_pair_list.txt",
+    "generic-extended": "GenericVocabulary_pair_list.txt",
 }
 
 
@@ -37,7 +41,8 @@ class LexiconRule:
                 f"Give a path, or one of {', '.join(NAMED)}."
             )
         # Mask TextSpotter's rule, by which the published generic scores were made.
-        return cls(source, weighted, keep_far=weighted and source.name == NAMED["generic"])
+        generic = source.name.startswith("GenericVocabulary")
+        return cls(source, weighted, keep_far=weighted and generic)
 
     def apply(self, results: Mapping[str, Sequence[Word]]) -> dict[str, list[Word]]:
         """Each word respelled, or deleted if nothing in the lexicon is near."""
@@ -47,7 +52,7 @@ class LexiconRule:
         # A pair list has the spellings, so it stands in for a plain list of the same photo.
         files = sorted(files_in(self.source, [".txt"]), key=lambda f: f.name.startswith("pair_"))
         lists = {names.find(file.name): file for file in files}
-        respelled = {}
+        respelled: dict[str, list[Word]] = {}
         for name, words in results.items():
             if name not in lists:
                 raise InputError(f"{self.source} has no lexicon for {name}: voc_{name}.txt")

@@ -32,8 +32,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, help="a .json file for every figure")
     parser.add_argument(
         "--lexicon",
-        help="a word list, or a folder with one for each photo; or strong, weak, generic or full, "
-        "which are looked for beside TRUTH",
+        help="a word list, or a folder with one for each photo; or the name of a benchmark's, such "
+        "as strong, weak, generic or full, which is looked for beside TRUTH",
     )
     switch("--weighted", "weight the distance to the lexicon's words by the results' char_probs")
     switch("--letters-and-digits", "ignore every other character, in labels and results")
