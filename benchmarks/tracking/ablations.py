@@ -1,4 +1,4 @@
-"""Scores a model's tracker on some clips: whole, with each addition off, and as the paper has it."""
+"""Scores a tracker on some clips: whole, with each addition off, and as the paper has it."""
 
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator

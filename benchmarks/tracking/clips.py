@@ -1,4 +1,4 @@
-"""A folder of clips, with what a model sees in every frame, kept so that trackers can be compared."""
+"""Clips with what a model sees in every frame, kept so that trackers can be compared."""
 
 import pickle
 from collections.abc import Iterable, Sequence

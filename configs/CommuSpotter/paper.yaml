@@ -34,9 +34,9 @@ SOLVER:
 TEST:
   PROTOCOLS: [detection, deteval, end-to-end]
   LEXICONS:
-    - [icdar2015_test, strong]
-    - [icdar2015_test, weak]
-    - [icdar2015_test, generic]
+    - [icdar2015_test, strong-extended]
+    - [icdar2015_test, weak-extended]
+    - [icdar2015_test, generic-extended]
     - [totaltext_test, full]
   WEIGHTED_LEXICONS: true
 OUTPUT_DIR: output/commuspotter

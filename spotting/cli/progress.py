@@ -6,13 +6,15 @@ import threading
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from types import FrameType
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+
+Item = TypeVar("Item")
 
 INTERRUPTED = 130  # the exit code
 _PATIENCE = 3  # this many presses stop at once
 
 
-def with_bar[Item](
+def with_bar(
     items: Iterable[Item], total: int | None, unit: str, title: str | None = None
 ) -> Iterable[Item]:
     """Only a terminal gets a bar, so that logs stay clean."""
@@ -48,7 +50,7 @@ class Interrupts:
         if self.count >= _PATIENCE:
             raise KeyboardInterrupt
 
-    def until_next[Item](self, items: Iterable[Item]) -> Iterator[Item]:
+    def until_next(self, items: Iterable[Item]) -> Iterator[Item]:
         """The items, up to the next interrupt."""
         before = self.count
         return takewhile(lambda _: self.count == before, items)

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from math import inf
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from detectron2.config import CfgNode
@@ -9,8 +9,10 @@ from detectron2.data import DatasetCatalog
 from spotting.errors import SpottingError
 from spotting.synthesis.texts import pick
 
+T = TypeVar("T")
 
-class Mixture[T]:
+
+class Mixture(Generic[T]):
     """Draws a set by its ratio, however large it is, and then one of its members."""
 
     def __init__(self, sets: Sequence[Sequence[T]], ratios: Sequence[float] = ()) -> None:

@@ -20,7 +20,7 @@ Report = Callable[[InputError], None]  # if it returns, reading goes on past the
 _N = r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _NUMBER = re.compile(rf"\s*{_N}\s*")
 # Nearly every line is like this, and can mean only one thing.
-_PLAIN = re.compile(r"((?:(?:(?:0|-?[1-9][0-9]{0,5}),){2}){1,12})(###|[^,#\"\s][^,\"]*)")
+_PLAIN = re.compile(r"((?:(?:(?:0|-?[1-9][0-9]{0,5}),){2})+)(###|[^,#\"\s][^,\"]*)")
 _BOX = re.compile(rf'({_N})[,\s]+({_N})[,\s]+({_N})[,\s]+({_N})[,\s]+(".*")')
 _CHARACTER = re.compile(rf",((?:\s*{_N},){{8}})(.)(?=,|$)")
 _THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+(\D[^,]*)?")
@@ -82,7 +82,12 @@ def read_labels(path: File, points: int | None = None, report: Report = refuse) 
     labels = []
     for place, line in numbered_lines(read_text(path)):
         plain = _PLAIN.fullmatch(line)
-        if plain and points in (None, line.count(",") // 2):
+        # A long line that ends in one character may be a word with its characters' boxes.
+        if (
+            plain
+            and (len(plain[2]) > 1 or line.count(",") <= 24)
+            and points in (None, line.count(",") // 2)
+        ):
             polygon = np.fromstring(plain[1][:-1], np.float32, sep=",").reshape(-1, 2)
             labels.append(Label(polygon, plain[2], place=place))
             continue

@@ -3,10 +3,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import SEEK_END
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO, Any, TypeVar
+
+Item = TypeVar("Item")
 
 
-class Spool[Item](Sequence[Item]):
+class Spool(Sequence[Item]):
     """A list that is kept in a file, so that memory stays flat however long it grows."""
 
     def __init__(self, file: IO[bytes]) -> None:

@@ -28,7 +28,8 @@ def read_official_text(path: File, report: Report) -> list[Label]:
     starts = [match.start() for match in START.finditer(content)]
     labels = []
     for start, end in zip(starts, [*starts[1:], len(content)], strict=True):
-        place = f"line {content.count('\n', 0, start) + 1}"
+        line = content.count("\n", 0, start) + 1
+        place = f"line {line}"
         with reading(f"{path}, {place}", report):
             record = _RECORD.fullmatch(content[start:end].strip())
             if not record:

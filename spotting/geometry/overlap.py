@@ -35,6 +35,12 @@ def over_smaller(shared: np.ndarray, first: np.ndarray, second: np.ndarray) -> n
     return shared / np.maximum(np.minimum(first, second), 1e-9)
 
 
+def overlap_table(first: np.ndarray, second: np.ndarray, overlap: Overlap) -> np.ndarray:
+    """(len(first), len(second)), from polygons."""
+    a, b = shapes(first), shapes(second)
+    return overlap(intersection_areas(a, b), shapely.area(a)[:, None], shapely.area(b))
+
+
 def find_leaders(
     polygons: np.ndarray, priority: np.ndarray, overlap: Overlap, limit: float
 ) -> np.ndarray:

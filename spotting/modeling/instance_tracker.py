@@ -1,4 +1,3 @@
-
 import numpy as np
 import torch
 from detectron2.structures import Instances

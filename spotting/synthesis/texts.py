@@ -6,12 +6,15 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from spotting.errors import InputError, SpottingError
 from spotting.formats.files import decode_text
 from spotting.text.alphabet import Alphabet
+
+T = TypeVar("T")
 
 # In a pattern, 9 is any digit, A any capital and w a word.
 _NUMBERS = """
@@ -26,7 +29,7 @@ _ADDRESSES = """
 _PUNCTUATED = """w. w. w, w, w! w? w: w's w's (w) "w" w-w w/w w&w w* w... -w [w] w; 'w' """.split()
 
 
-def pick[T](options: Sequence[T], rng: np.random.Generator) -> T:
+def pick(options: Sequence[T], rng: np.random.Generator) -> T:
     return options[int(rng.integers(len(options)))]
 
 

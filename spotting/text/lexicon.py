@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import batched, dropwhile
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -87,7 +87,8 @@ class Lexicon:
         return found
 
     def _edits(self, texts: Sequence[str]) -> Iterator[np.ndarray]:
-        for batch in batched(map(search_form, texts), _TEXTS_AT_ONCE):
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            batch = list(map(search_form, texts[start : start + _TEXTS_AT_ONCE]))
             yield from cdist(batch, self._forms, scorer=Levenshtein.distance, dtype=np.int32)
 
     def _spelling(self, form: str, text: str) -> str:

@@ -4,9 +4,8 @@ from functools import partial
 
 import cv2
 import numpy as np
-import shapely
 
-from spotting.geometry.overlap import intersection_areas, over_union, shapes
+from spotting.geometry.overlap import over_union, overlap_table
 from spotting.geometry.ribbons import bounds
 
 
@@ -34,8 +33,7 @@ def wasserstein_scores(first: np.ndarray, second: np.ndarray, alpha: float) -> n
 
 
 def iou_scores(first: np.ndarray, second: np.ndarray, alpha: float) -> np.ndarray:
-    a, b = shapes(first), shapes(second)
-    return over_union(intersection_areas(a, b), shapely.area(a)[:, None], shapely.area(b))
+    return overlap_table(first, second, over_union)
 
 
 def norm_scores(first: np.ndarray, second: np.ndarray, alpha: float, order: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from spotting.tracking.settings import TrackerSettings
 from spotting.tracking.spots import Spots
 from spotting.tracking.tracks import LiveTrack
 
-K = dict(far=-1.0, both=0.5, lost=0.0)
+_FAR = -1.0  # a position score
 
 
 def assign(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,8 +48,7 @@ class Matcher:
         position, appearance = self._position(spots, tracks), self._appearance(spots, tracks)
         scores = np.maximum(position, appearance)
         if settings.motion:  # then position is good enough to overrule a lookalike
-            scores += K["both"] * np.minimum(position, appearance).clip(0)
-            scores[(position < K["far"]) & [track.followed for track in tracks]] = 0
+            scores[(position < _FAR) & [track.followed for track in tracks]] = 0
         # Measured from the threshold, a pair that will be refused can't displace a good one.
         gains = scores - settings.min_score
         replaced = []

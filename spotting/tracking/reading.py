@@ -1,7 +1,7 @@
 """A track's text, from the readings of its frames."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -11,19 +11,19 @@ from spotting.text.decoding import Reading
 
 _SURE = 0.8
 _SURE_OF_DIGITS = 0.95
-K = dict(conf=1.0, length=1.0, floor=0.02)
 
 
 class PlainVote:
-    def __init__(self, alphabet: Alphabet) -> None:
-        self._votes: dict[str, list[Reading]] = defaultdict(list)
+    def __init__(self) -> None:
+        self._votes: Counter[str] = Counter()
+        self._readings: dict[str, Reading] = {}
 
-    def add(self, reading: Reading, quality: float) -> None:
-        votes = self._votes[reading.text]
-        votes.append(votes[0] if votes else reading)
+    def add(self, reading: Reading, height: float) -> None:
+        self._votes[reading.text] += 1
+        self._readings.setdefault(reading.text, reading)
 
     def result(self) -> Reading:
-        return max(self._votes.values(), key=len)[0]
+        return self._readings[self._votes.most_common(1)[0][0]]
 
 
 class PooledProbabilities:
@@ -34,10 +34,10 @@ class PooledProbabilities:
         self._weights: dict[int, float] = defaultdict(float)
         self._sums: dict[int, np.ndarray] = {}
 
-    def add(self, reading: Reading, quality: float) -> None:
+    def add(self, reading: Reading, height: float) -> None:
         length = len(reading.text)
-        # A word that is partly hidden reads well, but short.
-        weight = quality * (reading.confidence + K["floor"]) ** K["conf"] * length ** K["length"]
+        # Length counts because a word that is partly hidden reads well, but short.
+        weight = height * (reading.confidence + 0.02) * length
         self._weights[length] += weight
         self._sums[length] = self._sums.get(length, 0) + weight * reading.char_probs
 

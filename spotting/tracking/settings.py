@@ -17,12 +17,12 @@ class TrackerSettings:
 
     # Our additions. Each is off at False or 0, and times are in seconds.
     motion: bool = True  # expect each word where the camera and optical flow have taken it
-    weak_score: float = 0.35  # a word this strong can continue a track, though not start one
-    max_gap: float = 0.4  # a track is filled in over gaps up to this long
+    weak_score: float = 0.55  # a word this strong can continue a track, though not start one
+    max_gap: float = 0.3  # a track is filled in over gaps up to this long
     memory: float = 3.0  # a lost word can be found again for this long
     cuts: bool = True  # tracks end at a cut
     text_changes: bool = True  # new text in an old place starts a track
-    min_evidence: float = 0.02  # seconds times strength over the threshold; less is a flicker
+    min_evidence: float = 0.01  # seconds times strength over the threshold; less is a flicker
     whole_track: bool = True  # read from all frames' probabilities, not by a plain vote
 
     def __post_init__(self) -> None:

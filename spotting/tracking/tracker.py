@@ -1,14 +1,15 @@
 """The online tracker: GloTSFormer's, and our additions to it."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import compress, pairwise, repeat
 
 import cv2
 import numpy as np
 
-from spotting.geometry.overlap import intersection_areas, over_smaller, shapes
+from spotting.geometry.overlap import over_smaller, overlap_table
+from spotting.geometry.ribbons import measure
 from spotting.results import Track, TrackBox
 from spotting.text.alphabet import Alphabet
 from spotting.text.decoding import Reading
@@ -21,7 +22,7 @@ from spotting.tracking.spots import Spots
 from spotting.tracking.tracks import LiveTrack, Sighting
 
 _HISTORY = 40  # frames
-K = dict(margin=-1.0, back=1.0)
+_SHORTEST_LOOK = 0.01  # seconds, for frames whose times are equal
 
 
 class Tracker:
@@ -39,7 +40,7 @@ class Tracker:
         self._live: list[LiveTrack] = []
         self._history: deque[Step] = deque(maxlen=_HISTORY)
         self._last_id = 0
-        self._last_look = (-1, -np.inf)  # the frame and its time
+        self._last_look = -np.inf  # when the model last looked
         self._size = np.full(2, np.inf, np.float32)
         self.ended: list[Track] = []
 
@@ -64,7 +65,7 @@ class Tracker:
     def finish(self) -> None:
         self._end(self._live)
         self._matcher.forget()
-        self._last_look = (-1, -np.inf)
+        self._last_look = -np.inf
 
     def _move(self, index: int, time: float) -> None:
         if not self._live:
@@ -81,98 +82,86 @@ class Tracker:
             track.move(TrackBox(index, time, polygon.copy()), good, self._settings.max_gap)
 
     def _observe(self, index: int, time: float, spots: Spots) -> np.ndarray:
-        settings = self._settings
         matches, replaced = self._matcher.match(spots, self._live)
-        seconds = float(np.clip(time - self._last_look[1], 0.01, LONGEST_UNSEEN))
-        at_edge = ((spots.polygons < 2) | (spots.polygons > self._size - 2)).any((1, 2))
         missed = [track for track in self._live if track not in matches]
         ids, appeared = np.zeros(len(matches), np.int64), []
-        for word, track in enumerate(matches):
-            sighting = Sighting(
-                TrackBox(index, time, spots.polygons[word].copy()),
-                float(spots.scores[word]),
-                float(spots.margins[word]),
-                spots.readings[word],
-                None if spots.embeddings is None else spots.embeddings[word],
-                bool(at_edge[word]),
-                seconds,
-            )
-            if track or sighting.margin >= 0:
-                track = track or self._start(sighting)
+        for word, sighting in enumerate(self._sightings(index, time, spots)):
+            if matches[word] or spots.margins[word] >= 0:
+                track = matches[word] or self._start(sighting)
                 track.see(sighting)
                 ids[word] = track.id
                 if len(track.boxes) == 1 or track.boxes[-2].frame < index - 1:
                     appeared.append(track)
         self._matcher.remember(spots, ids)
-        for track in missed:
-            track.miss(settings.max_gap)
-        self._displace([track for track in missed if track.followed], spots.polygons[ids > 0])
         self._trace_back(appeared, time)
-        self._end(
-            [
-                track
-                for track in missed
-                if track in replaced
-                or (
-                    track.misses >= settings.window and time - track.last.box.time > settings.memory
-                )
-            ]
-        )
-        self._last_look = (index, time)
+        self._lose(missed, replaced, spots.polygons[ids > 0], time)
+        self._last_look = time
         return ids
+
+    def _sightings(self, index: int, time: float, spots: Spots) -> Iterator[Sighting]:
+        seconds = min(max(time - self._last_look, _SHORTEST_LOOK), LONGEST_UNSEEN)
+        return map(
+            Sighting,
+            (TrackBox(index, time, polygon.copy()) for polygon in spots.polygons),
+            measure(spots.polygons)[1].tolist(),
+            spots.scores.tolist(),
+            (spots.margins.clip(0) * seconds).tolist(),
+            spots.readings,
+            repeat(None) if spots.embeddings is None else spots.embeddings,
+        )
 
     def _start(self, first: Sighting) -> LiveTrack:
         self._last_id += 1
-        reader = PooledProbabilities if self._settings.whole_track else PlainVote
-        self._live.append(LiveTrack(self._last_id, reader(self._alphabet), first))
+        reader = PooledProbabilities(self._alphabet) if self._settings.whole_track else PlainVote()
+        self._live.append(LiveTrack(self._last_id, reader, first))
         return self._live[-1]
-
-    @staticmethod
-    def _displace(tracks: list[LiveTrack], polygons: np.ndarray) -> None:
-        if tracks and len(polygons):
-            import shapely
-
-            old, new = shapes([track.polygon for track in tracks]), shapes(polygons)
-            shares = over_smaller(
-                intersection_areas(old, new), shapely.area(old)[:, None], shapely.area(new)
-            )
-            for track in np.compress(shares.max(1) > 0.5, tracks):
-                track.displace()
 
     def _trace_back(self, tracks: list[LiveTrack], time: float) -> None:
         """A word was usually there before it was found."""
         floors = np.array([t.boxes[-2].frame if len(t.boxes) > 1 else -1 for t in tracks])
         polygons = np.array([track.polygon for track in tracks])
         going = np.ones(len(tracks), bool)
+        limit = min(self._last_look, time - self._settings.max_gap)
         for later, earlier in pairwise(reversed(self._history)):
             frame = earlier.frame
             going &= floors < frame.index
-            if not going.any() or (
-                frame.index <= self._last_look[0]
-                and time - frame.time > self._settings.max_gap * K["back"]
-            ):
+            if frame.time <= limit or not going.any():
                 return
             camera = cv2.invertAffineTransform(later.camera)
             polygons[going], going[going] = carry(polygons[going], later.frame, frame, camera)
             for word in np.flatnonzero(going):
                 tracks[word].insert(TrackBox(frame.index, frame.time, polygons[word].copy()))
 
-    def _end(self, tracks: list[LiveTrack]) -> None:
-        self._live = [track for track in self._live if track not in tracks]
-        for track in tracks:
-            if track.evidence >= self._settings.min_evidence and track.margin >= K["margin"]:
-                track.settle()
-                polygons = np.array([box.polygon for box in track.boxes])
-                centres = polygons.mean(1)
-                visible = ((centres >= 0) & (centres <= self._size)).all(1)
-                boxes = [
-                    replace(box, polygon=polygon)
-                    for box, polygon, seen in zip(
-                        track.boxes, polygons.clip(0, self._size), visible, strict=True
-                    )
-                    if seen
-                ]
-                if boxes:
-                    reading = track.reader.result()
-                    text = self._spell(reading) if self._spell else reading.text
-                    self.ended.append(Track(track.id, text, track.score, boxes))
+    def _lose(
+        self, missed: list[LiveTrack], replaced: list[LiveTrack], found: np.ndarray, time: float
+    ) -> None:
+        settings = self._settings
+        for track in missed:
+            track.miss(settings.max_gap)
+        if len(found) and (followed := [track for track in missed if track.followed]):
+            places = np.array([track.polygon for track in followed])
+            for track in compress(
+                followed, overlap_table(places, found, over_smaller).max(1) > 0.5
+            ):
+                track.displace()
+        self._end(
+            track
+            for track in missed
+            if track in replaced
+            or (track.misses >= settings.window and time - track.last.box.time > settings.memory)
+        )
+
+    def _end(self, tracks: Iterable[LiveTrack]) -> None:
+        for track in list(tracks):
+            self._live.remove(track)
+            if track.evidence < self._settings.min_evidence:
+                continue
+            track.settle()
+            polygons = np.array([box.polygon for box in track.boxes])
+            centres = polygons.mean(1)
+            in_view = ((centres >= 0) & (centres <= self._size)).all(1)
+            clipped = zip(track.boxes, polygons.clip(0, self._size), strict=True)
+            boxes = [replace(box, polygon=polygon) for box, polygon in compress(clipped, in_view)]
+            reading = track.reader.result()
+            if boxes and (text := self._spell(reading) if self._spell else reading.text):
+                self.ended.append(Track(track.id, text, track.score, boxes))

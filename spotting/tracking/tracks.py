@@ -4,49 +4,38 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spotting.geometry.ribbons import measure
 from spotting.results import TrackBox
 from spotting.text.decoding import Reading
 from spotting.tracking.reading import PlainVote, PooledProbabilities
-
-K = dict(blend=0.5, height=1.0, edge=0.2)
 
 
 @dataclass(frozen=True)
 class Sighting:
     box: TrackBox
+    height: float
     score: float
-    margin: float  # see `Spots`
+    evidence: float  # its strength over the threshold, times the seconds that it stands for
     reading: Reading
     embedding: np.ndarray | None
-    at_edge: bool  # of the frame, which may cut the word
-    seconds: float  # of video that this look at it stands for
 
 
 class LiveTrack:
+    """Between sightings its boxes are guesses. They are kept if optical flow followed the word
+    through them, or if it is seen again soon."""
+
     def __init__(
         self, track_id: int, reader: PlainVote | PooledProbabilities, first: Sighting
     ) -> None:
         self.id, self.reader = track_id, reader
-        self.last = first
-        self.surest = first.reading
+        self.last, self.surest = first, first.reading
         self.polygon = first.box.polygon  # where it is expected now
         self.followed = False  # by optical flow, without a break since it was last seen
         self.misses = 0  # frames since then in which the model looked and didn't find it
         self.boxes: list[TrackBox] = []
-        self.evidence = 0.0
+        self.evidence = self.score = 0.0
+        self._sightings = 0
         self._guesses: list[TrackBox] = []
         self._trusted = 0  # of the guesses
-        self._scores = self._margins = 0.0
-        self._sightings = 0
-
-    @property
-    def score(self) -> float:
-        return self._scores / self._sightings
-
-    @property
-    def margin(self) -> float:
-        return self._margins / self._sightings
 
     def move(self, box: TrackBox, followed: bool, max_gap: float) -> None:
         """Goes on to the next frame, where it has not been looked for yet."""
@@ -65,36 +54,32 @@ class LiveTrack:
 
     def see(self, sighting: Sighting) -> None:
         box = sighting.box
-        height = float(measure(box.polygon)[1])
         drift = box.polygon - self.polygon
-        if self.followed and np.abs(drift).max() < 0.5 * height:  # two outlines beat one
-            drift *= K["blend"]
+        if self.followed and np.abs(drift).max() < sighting.height / 2:  # two outlines beat one
+            drift /= 2
             box = replace(box, polygon=self.polygon + drift)
         if self._guesses and self._guesses[-1].frame == box.frame:
-            self._bridge(
-                drift if np.abs(drift - drift.mean(0)).max() < 2 * height else drift.mean(0)
-            )
+            self._bridge(drift, sighting.height)
         self.settle()
         self.boxes.append(box)
         self.last, self.polygon, self.followed, self.misses = sighting, box.polygon, True, 0
         if sighting.reading.confidence >= self.surest.confidence:
             self.surest = sighting.reading
-        self.reader.add(
-            sighting.reading, height ** K["height"] * (K["edge"] if sighting.at_edge else 1)
-        )
-        self.evidence += max(sighting.margin, 0) * sighting.seconds
-        self._scores += sighting.score
-        self._margins += sighting.margin
+        self.reader.add(sighting.reading, sighting.height)
+        self.evidence += sighting.evidence
         self._sightings += 1
+        self.score += (sighting.score - self.score) / self._sightings
 
-    def _bridge(self, drift: np.ndarray) -> None:
+    def _bridge(self, drift: np.ndarray, height: float) -> None:
         """Spreads the error of the last guess over the others, which can then all be trusted."""
-        steps = len(self._guesses)
+        self._trusted = steps = len(self._guesses)
+        # The outline may now start at another corner, and then only its middle can be compared.
+        if steps > 1 and np.abs(drift - drift.mean(0)).max() > 2 * height:
+            drift = drift.mean(0)
         self._guesses = [
             replace(guess, polygon=guess.polygon + drift * np.float32(step / steps))
             for step, guess in enumerate(self._guesses[:-1], 1)
         ]
-        self._trusted = steps
 
     def settle(self) -> None:
         """Keeps the guesses that can be trusted, and drops the rest."""
