@@ -1,6 +1,8 @@
 import json
 import subprocess
 import sys
+from hashlib import sha256
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,11 +10,13 @@ import pytest
 from detectron2.modeling import build_model
 
 from helpers import MODELS, SCENES, SHIPPED, accept_weights, tiny_config
-from spotting import SpottingError, model_zoo
-from spotting.cli.commands.demo import shop_front
+from spotting import Spotter, SpottingError, model_zoo
+from spotting.cli.commands.demo import film, shop_front
 from spotting.cli.main import main
 from spotting.errors import WeightsError
 from spotting.export.onnx_export import export_model
+from spotting.runtime.engines import SHIPPED as SHIPPED_EXPORTS
+from spotting.runtime.engines import load_engine
 from spotting.runtime.onnx_engine import OnnxEngine, read_spec
 from spotting.runtime.pipeline import spot
 
@@ -59,6 +63,28 @@ def test_a_model_without_strips_exports_once_it_has_weights(name, tmp_path):
         export_model(model, tmp_path)
     export_model(accept_weights(model), tmp_path)
     assert len(spot(SCENES[0].image, OnnxEngine(tmp_path)).scores)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_shipped_export_keeps_up_with_the_shipped_checkpoint(name):
+    engines = model_zoo.load_model(name), load_engine(name)
+    assert engines[0].spec == engines[1].spec
+    expected, actual = (spot(shop_front(), engine) for engine in engines)
+    assert sorted(r.text for r in actual.readings) == sorted(r.text for r in expected.readings)
+    made_from = (SHIPPED_EXPORTS / name / "checkpoint.sha256").read_text().strip()
+    assert made_from == sha256(Path(model_zoo.weights_file(name)).read_bytes()).hexdigest()
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_calibration_makes_a_smaller_model_that_reads_the_same(name, exported, tmp_path):
+    (tmp_path / "photos").mkdir()
+    cv2.imwrite(str(tmp_path / "photos" / "a.png"), shop_front())
+    small = tmp_path / "small"
+    assert main(["export", name, "-o", str(small), "--calibrate", str(tmp_path / "photos")]) == 0
+    sizes = [(folder / "detect.onnx").stat().st_size for folder in (small, exported[name])]
+    assert sizes[0] < 0.6 * sizes[1]
+    photo = film(shop_front(), 3)[-1].image
+    assert Spotter(small).read(photo).text == Spotter(exported[name]).read(photo).text != ""
 
 
 def test_an_exported_model_runs_without_pytorch(exported, tmp_path):

@@ -1,37 +1,63 @@
-"""Tries MODEL.WORDS settings on validation sets, and prints the best."""
+"""Tries MODEL.WORDS settings on validation sets, prints the best, and calibrates the scores."""
 
 from argparse import ArgumentParser
 from dataclasses import replace
 from itertools import product
 from statistics import mean
 
+import numpy as np
 from detectron2.data import DatasetCatalog
 
-from spotting.data.datasets import Record, read_photo
-from spotting.metrics.stills import count_matches, summarise
+import spotting.data  # noqa: F401  (registers the datasets)
+from spotting.formats.records import Record, read_photo
+from spotting.metrics.stills import Rules, count_matches, summarise
 from spotting.runtime.engines import load_engine
-from spotting.runtime.pipeline import Candidate, choose_words, find_candidates
+from spotting.runtime.pipeline import find_candidates
 from spotting.runtime.spec import Engine, ModelSpec
+from spotting.runtime.words import Candidate, calibration_terms, choose_words
+from spotting.runtime.workers import map_in_order
 
-READING_WEIGHTS = (0, 0.1, 0.2, 0.3, 0.45)
-MIN_SCORES = [n / 20 for n in range(7, 19)]
+READING_WEIGHTS = (0.1, 0.2, 0.3, 0.45)
+MIN_SCORES = [n / 20 for n in range(7, 17)]
+RULES = Rules(letters_and_digits=True)
 Photo = tuple[Record, tuple[int, ...], list[Candidate]]
 
 
 def detect_and_read(engine: Engine, dataset: str) -> list[Photo]:
-    photos = []
-    for record in DatasetCatalog.get(dataset):
+    engine, workers = engine.for_batches()
+
+    def look(record: Record) -> Photo:
         image = read_photo(record)
-        photos.append((record, image.shape[1::-1], list(find_candidates(image, engine))))
-    return photos
+        return record, image.shape[1::-1], find_candidates(image, engine)
+
+    return list(map_in_order(look, DatasetCatalog.get(dataset), workers))
 
 
 def f_scores(photos: list[Photo], spec: ModelSpec) -> list[float]:
     counts = (
-        count_matches(record["labels"], choose_words(candidates, spec, size).words())
+        count_matches(record["labels"], choose_words(candidates, spec, size).words(), RULES)
         for record, size, candidates in photos
     )
     return [round(task["F"], 1) for task in summarise(counts).values()]
+
+
+def calibrate(photos: list[Photo], spec: ModelSpec) -> list[float]:
+    """Logistic regression, by Newton's method, on whether each reported word is right."""
+    words, right = [], []
+    for record, size, candidates in photos:
+        by_reading = {id(candidate.reading): candidate for candidate in candidates}
+        spots = choose_words(candidates, spec, size)
+        for word, reading in zip(spots.words(), spots.readings, strict=True):
+            counts = count_matches(record["labels"], [word], RULES)
+            if counts.predictions:
+                words.append(by_reading[id(reading)])
+                right.append(counts.read)
+    terms, weights = calibration_terms(words), np.zeros(3)
+    for _ in range(20):
+        chances = 1 / (1 + np.exp(-terms @ weights))
+        curvature = terms.T * (chances * (1 - chances)) @ terms
+        weights += np.linalg.solve(curvature, terms.T @ (right - chances))
+    return weights.round(3).tolist()
 
 
 if __name__ == "__main__":
@@ -43,9 +69,12 @@ if __name__ == "__main__":
     datasets = [detect_and_read(engine, name) for name in args.datasets]
     rows = []
     for weight, score in product(READING_WEIGHTS, MIN_SCORES):
-        spec = replace(engine.spec, reading_weight=weight, min_score=score)
+        spec = replace(engine.spec, reading_weight=weight, min_score=score, calibration=[])
         figures = [figure for photos in datasets for figure in f_scores(photos, spec)]
         rows.append((round(mean(figures), 2), weight, score, figures))
+    rows.sort(reverse=True)
     print("mean F, READING_WEIGHT, MIN_SCORE, [detection F, end-to-end F for each dataset]")
-    for row in sorted(rows, reverse=True)[:8]:
+    for row in rows[:8]:
         print(*row, sep="\t")
+    best = replace(engine.spec, reading_weight=rows[0][1], min_score=rows[0][2], calibration=[])
+    print("CALIBRATION:", calibrate([photo for photos in datasets for photo in photos], best))

@@ -1,4 +1,4 @@
-# glotsformer-s, and the last stage of its training.
+# glotsformer-s, and the stage that joins its detector to its reader.
 _BASE_: ../base-small.yaml
 MODEL:
   META_ARCHITECTURE: GloTSFormer
