@@ -31,6 +31,7 @@ if __name__ == "__main__":
         found = predictor(image)["instances"].to("cpu")
         seconds.append(time.perf_counter() - start)
         words = map(Word, found.pred_texts, found.scores.tolist(), found.pred_polygons.numpy())
-        print(json.dumps(PhotoResult(str(path), *image.shape[1::-1], list(words)).to_dict()))
+        height, width = found.image_size
+        print(json.dumps(PhotoResult(str(path), width, height, list(words)).to_dict()))
     timed = seconds[_WARM_UP:] or seconds
     print(f"{len(timed) / sum(timed):.1f} photos a second on {cfg.MODEL.DEVICE}", file=sys.stderr)

@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from hashlib import sha256
 from pathlib import Path
 
+import numpy as np
 import torch
 from detectron2.data import DatasetCatalog
 
@@ -24,7 +25,7 @@ if __name__ == "__main__":
         tensors = model_zoo.read_checkpoint(args.checkpoint)["model"]
         halved = {key: t.half().contiguous() if t.ndim > 1 else t for key, t in tensors.items()}
         torch.save({"model": halved}, weights)
-    photos = []
+    photos: list[np.ndarray] = []
     for dataset, count in CALIBRATION.items():
         records = DatasetCatalog.get(dataset)
         photos += map(read_photo, records[:: len(records) // count][:count])

@@ -39,7 +39,7 @@ class _Occluder:
 def _camera_path(frames: int, rng: np.random.Generator) -> list[np.ndarray]:
     centre = np.array(SIZE) / 2
     drift, position = rng.normal(0, _DRIFT, 2), np.zeros(2)
-    zooms = np.geomspace(*rng.uniform(0.95, 1.3, 2), frames)
+    zooms = np.geomspace(rng.uniform(0.95, 1.3), rng.uniform(0.95, 1.3), frames)
     angles = rng.normal(0, 0.15, frames).cumsum()
     cameras = []
     for zoom, angle in zip(zooms, angles, strict=True):

@@ -85,7 +85,7 @@ def _fit_axis(points: np.ndarray, inside: np.ndarray, weights: np.ndarray) -> _A
 def _largest_part(probabilities: np.ndarray) -> np.ndarray:
     mask = cv2.resize(probabilities, (_COLUMNS, _ROWS)) > 0.5
     count, parts = cv2.connectedComponents(mask.view(np.uint8))
-    return mask if count <= 2 else parts == np.bincount(parts[mask]).argmax()
+    return mask if count <= 2 else parts == np.bincount(parts[mask].astype(int)).argmax()
 
 
 def masks_to_ribbons(masks: np.ndarray, boxes: np.ndarray, points: int) -> np.ndarray:

@@ -57,7 +57,7 @@ def _detect(
 ) -> Iterator[tuple[Detections, np.ndarray]]:
     """What each window at each scale finds, and which of those words it answers for."""
     spec, plan = engine.spec, engine.spec.scales
-    zooms = plan.zooms(*image.shape[:2], small_print=photo)
+    zooms = plan.zooms(image.shape[0], image.shape[1], small_print=photo)
     scaled = image
     for zoom in zooms:
         height, width = (max(1, round(side * zoom)) for side in image.shape[:2])

@@ -57,6 +57,7 @@ def synthetic_scene(
     pixel_mask = np.zeros((size, size), np.uint8)
     taken = np.zeros((size, size), bool)
     labels = []
+    words: list[tuple[Label, np.ndarray]]
     for block in range(rng.integers(2, 7)):
         if block and rng.random() < 0.2:
             ink, words = np.pad(draw_lookalike(SIZE, int(rng.integers(60, 300)), rng), _BORDER), []
@@ -80,7 +81,7 @@ def synthetic_scene(
         if not panel.any() or taken[window][panel > 0].any():
             continue
         taken[window] |= panel > 0
-        pixel_mask[window] += ink * bool(words)
+        pixel_mask[window] += ink.astype(np.uint8) * bool(words)
         _paint_block(canvas[window], panel, trim, ink, rng)
         labels += [
             replace(

@@ -84,7 +84,8 @@ def _with_neighbours(
     for shift in ((slide, -leading), (-slide, leading), (-width - gap, 0), (width + gap, 0)):
         if rng.random() < 0.3:
             move = np.array([[1, 0, shift[0]], [0, 1, shift[1]]], np.float32)
-            crowded |= cv2.warpAffine(ink, move, ink.shape[::-1], flags=cv2.INTER_NEAREST)
+            moved = cv2.warpAffine(ink, move, ink.shape[::-1], flags=cv2.INTER_NEAREST)
+            crowded = cv2.bitwise_or(crowded, moved)
     return crowded
 
 
@@ -107,6 +108,6 @@ def _paint_sign(ink: np.ndarray, background: np.ndarray, rng: np.random.Generato
     effects.disturb(canvas, rng)
     canvas *= cv2.resize(rng.uniform(rng.uniform(0.5, 1), 1.1, (2, 4)).astype(np.float32), size)
     if rng.random() < 0.12:  # a lit sign blooms before the sensor clips it
-        canvas = cv2.blur(canvas, (4, 4))
-        canvas = (canvas - canvas.min()) * (rng.uniform(255, 420) / (np.ptp(canvas) + 1))
+        glow = cv2.blur(canvas, (4, 4))
+        canvas[:] = (glow - glow.min()) * (rng.uniform(255, 420) / (np.ptp(glow) + 1))
     return canvas.clip(0, 255).astype(np.uint8)

@@ -1,5 +1,6 @@
 """Scores for position and shape: GloTSFormer's Eq. 6-8, and the rivals in its Table 5."""
 
+from collections.abc import Callable
 from functools import partial
 
 import cv2
@@ -44,7 +45,7 @@ def norm_scores(first: np.ndarray, second: np.ndarray, alpha: float, order: int)
     return 1 - alpha * distances / np.sqrt(np.outer(*radii) + 1e-6)
 
 
-POSITION_SCORES = {
+POSITION_SCORES: dict[str, Callable[[np.ndarray, np.ndarray, float], np.ndarray]] = {
     "wasserstein": wasserstein_scores,
     "iou": iou_scores,
     "l1": partial(norm_scores, order=1),

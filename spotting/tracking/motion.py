@@ -116,7 +116,7 @@ def carry(
     guessed = transform(camera, polygons)
     if not len(polygons):
         return guessed, np.zeros(0, bool)
-    points = (sum(sides_at(polygons, _ALONG_WORD)) / 2).reshape(-1, 2)
+    points = (np.add(*sides_at(polygons, _ALONG_WORD)) / 2).reshape(-1, 2)
     starts = (points * before.zoom - 0.5).astype(np.float32)
     guesses = transform(camera, points) * np.float32(before.zoom) - 0.5
     moved, forward = _flow(before.grey, after.grey, starts, guesses, 13)
