@@ -99,7 +99,7 @@ def video(clips: list[Path], scratch: Path, python: str) -> None:
     peer = run(python, PEER, "openvino", *clips)
     frames = words_by_file(peer.output, PEER_CUT)
     tracks = [link_by_overlap_and_text(frames[clip.stem]) for clip in clips]
-    print("| tracking IDF1, MOTA, switches and spotting IDF1 follow the times |")
+    print("| tracking IDF1, MOTA, switches, spotting IDF1 and detection F follow the times |")
     show("RapidOCR, a frame", peer, peer, count, score_row(truths, tracks))
     joined, results = join_clips(clips, scratch / "joined.mp4"), scratch / "tracks.json"
     for flags in ([], ["--every-frame"]):

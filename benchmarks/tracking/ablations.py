@@ -120,7 +120,7 @@ if __name__ == "__main__":
     args = parser.parse_args()
     engine = load_engine(args.model).for_batches()[0]
     clips = load_clips(args.clips, load_engine(args.model), args.cache)
-    print("| tracker | tracking IDF1 | MOTA | switches | spotting IDF1 |")
+    print("| tracker | tracking IDF1 | MOTA | switches | spotting IDF1 | detection F |")
     for name, tracker in list(variants(engine, args.cosine).items())[: args.rows]:
         row = score_row((clip.truth for clip in clips), list(map(tracker, clips)))
         print(f"| {name} | {row} |", flush=True)

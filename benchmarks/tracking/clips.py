@@ -4,11 +4,13 @@ import pickle
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 
 from spotting.formats.icdar_video import read_video_labels
 from spotting.formats.labels import Label
 from spotting.formats.video import read_frames
-from spotting.metrics.video import Spelling, score_video, summarise_videos
+from spotting.metrics.stills import summarise
+from spotting.metrics.video import Spelling, count_detections, score_video, summarise_videos
 from spotting.results import Track
 from spotting.runtime.pipeline import find_candidates
 from spotting.runtime.spec import Engine, ModelSpec
@@ -66,12 +68,14 @@ def load_clips(folder: Path, engine: Engine, cache: Path | None) -> list[Clip]:
 
 
 def score_row(truths: Iterable[dict[int, list[Label]]], results: Sequence[list[Track]]) -> str:
-    """Tracking IDF1, MOTA and identity switches, and spotting IDF1, as cells of a table."""
+    """Tracking IDF1, MOTA, identity switches, spotting IDF1, and the IDF1 that perfect ids would
+    give, which is the boxes' detection F. They are cells of a table."""
     pairs = list(zip(truths, results, strict=True))
     tracking = summarise_videos([score_video(*pair) for pair in pairs])
     spelling = Spelling(letters_and_digits=True)
     spotting = summarise_videos([score_video(*pair, spelling) for pair in pairs])
+    found = fmean(summarise([count_detections(*pair)])["detection"]["F"] for pair in pairs)
     return (
         f"{tracking['IDF1']:.1f} | {tracking['MOTA']:.1f} | {tracking['switches']} | "
-        f"{spotting['IDF1']:.1f}"
+        f"{spotting['IDF1']:.1f} | {found:.1f}"
     )

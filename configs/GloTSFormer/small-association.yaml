@@ -6,6 +6,9 @@ MODEL:
     - [output/glotsformer-s/model_final.pth, ""]
   READING:
     WORDS_PER_IMAGE: 5.0
+  GLOTSFORMER:
+    ASSOCIATION:
+      SHORTENED_SHARE: 0.25
 INPUT:
   CLIP_LENGTH: 4
   CLIP_SPAN: 16

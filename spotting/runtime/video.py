@@ -19,7 +19,8 @@ from spotting.tracking.settings import LONGEST_UNSEEN
 from spotting.tracking.spots import Spots
 from spotting.tracking.tracker import Tracker
 
-K = dict(soon=0.15, change=20)
+_CHANGE = 20  # grey levels
+_AFTER_A_CHANGE = 0.15  # seconds since the last key frame
 _MOST_SKIPPED = 30  # frames, whatever their times say
 
 
@@ -42,10 +43,10 @@ class KeyFrames:
     def is_due(self, step: Step) -> bool:
         time = step.frame.time
         waited = time - self._last_key
-        self._changed |= step.change > K["change"]
+        self._changed |= step.change > _CHANGE
         due = self._every_frame or step.cut or self._skipped >= _MOST_SKIPPED
         due |= waited + (time - self._last_time) > LONGEST_UNSEEN  # the next would be too late
-        due |= self._changed and waited >= K["soon"]
+        due |= self._changed and waited >= _AFTER_A_CHANGE
         self._last_time, self._skipped = time, self._skipped + 1
         if due:
             self._last_key, self._changed, self._skipped = time, False, 0

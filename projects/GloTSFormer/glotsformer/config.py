@@ -20,6 +20,9 @@ def add_glotsformer_config(cfg: CfgNode) -> None:
     model.ASSOCIATION = CfgNode()
     model.ASSOCIATION.CHANNELS = 256
     model.ASSOCIATION.HEADS = 8
+    # The share of training words that lose an end, as when something hides it. Their labels are
+    # then wrong, so this is for a stage in which the reader is frozen.
+    model.ASSOCIATION.SHORTENED_SHARE = 0.0
     # Table 5: whether the decoder's queries first attend to each other, and whether embeddings
     # come from the reader's LSTM or straight from the rotated RoIAlign.
     model.ASSOCIATION.SELF_ATTENTION = False

@@ -12,7 +12,7 @@ from glotsformer.detection_loss import DetectionLoss
 from glotsformer.head import QuadHead
 from glotsformer.task_weights import TaskWeights
 from glotsformer.word_encoder import EmbeddingPool, RoIEncoder
-from spotting.geometry.ribbons import enclosing_quads, rotated_boxes
+from spotting.geometry.ribbons import enclosing_quads, from_sides, rotated_boxes, sides_at
 from spotting.layers.blocks import RoIJoin
 from spotting.layers.settings import model_spec
 from spotting.layers.targets import cared_for
@@ -20,6 +20,14 @@ from spotting.modeling.readers import TextTargets
 from spotting.modeling.spotter_model import SpotterModel
 from spotting.modeling.text_model import Inputs
 from spotting.runtime.spec import EMBEDDING_SIZE
+
+
+def _shortened(quads: np.ndarray, share: float) -> np.ndarray:
+    """Some of the quads lose up to half of their length from one end."""
+    chosen, from_start, loss = torch.rand(3, len(quads)).numpy()
+    loss *= (chosen < share) / 2
+    start = loss * (from_start < 0.5)
+    return from_sides(*sides_at(quads, np.column_stack([start, start + 1 - loss])))
 
 
 @META_ARCH_REGISTRY.register()
@@ -35,13 +43,14 @@ class GloTSFormer(SpotterModel):
         embedding_pool: EmbeddingPool,
         association: AssociationTransformer,
         semantic_embeddings: bool = True,
+        shortened_share: float = 0,
         **parts: Any,
     ) -> None:
         super().__init__(**parts)
         self.head, self.detection_loss = head, detection_loss
         self.roi_encoder, self.roi_join = roi_encoder, roi_join
         self.embedding_pool, self.association = embedding_pool, association
-        self._semantic_embeddings = semantic_embeddings
+        self._semantic_embeddings, self._shortened_share = semantic_embeddings, shortened_share
         self.task_weights = TaskWeights(["detection", "recognition", "tracking"])
         self._roi_level = next(iter(head.strides))
 
@@ -71,6 +80,7 @@ class GloTSFormer(SpotterModel):
                 channels if semantic else finest.channels, EMBEDDING_SIZE
             ),
             "semantic_embeddings": semantic,
+            "shortened_share": model.ASSOCIATION.SHORTENED_SHARE,
             "association": AssociationTransformer(
                 embedding_size=EMBEDDING_SIZE,
                 channels=model.ASSOCIATION.CHANNELS,
@@ -135,7 +145,7 @@ class GloTSFormer(SpotterModel):
         images = images[chosen]
 
         quads = enclosing_quads(torch.cat([w.gt_polygons for w in words]).cpu().numpy()[chosen])
-        quads = self.training_outlines(torch.from_numpy(quads))
+        quads = self.training_outlines(torch.from_numpy(_shortened(quads, self._shortened_share)))
         boxes, owners = (
             torch.from_numpy(a).to(self.device) for a in (rotated_boxes(quads), images)
         )
