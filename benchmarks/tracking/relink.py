@@ -25,7 +25,7 @@ from spotting.tracking.tracker import Tracker
 
 Video = dict[int, list[Label]]
 _BLANK = Reading("a", 0.0, np.array([[0.0, 1.0]]))
-_GRID = {"alpha": (0.25, 0.5, 1.0), "memory": (0.4, 2.0), "max_gap": (0.0, 0.4)}
+_GRID = {"alpha": (0.12, 0.25, 0.5, 1.0), "window": (1, 4, 8), "motion": (False, True)}
 
 
 def read_videos(path: Path) -> list[Video]:
@@ -43,7 +43,7 @@ def as_published(video: Video) -> list[Track]:
 
 
 def relinked(video: Video, **settings: Any) -> list[Track]:
-    tracker = Tracker(TrackerSettings(min_evidence=0, **settings), Alphabet("a"))
+    tracker = Tracker(TrackerSettings(min_evidence=0, memory=0, max_gap=0, **settings), Alphabet("a"))
     rng = np.random.default_rng(0)
     for frame in range(max(video) + 1):
         quads = np.array([label.polygon for label in video.get(frame, [])]).reshape(-1, 4, 2)

@@ -78,6 +78,8 @@ class Tracker:
             carried = carry(polygons[tried], before.frame, step.frame, step.camera)
             polygons = transform(step.camera, polygons)
             polygons[tried], followed[tried] = carried
+        elif self._settings.motion and not self._history:
+            polygons += np.array([track.velocity for track in self._live])[:, None]
         for track, polygon, good in zip(self._live, polygons, followed.tolist(), strict=True):
             track.move(TrackBox(index, time, polygon.copy()), good, self._settings.max_gap)
 

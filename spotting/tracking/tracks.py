@@ -29,6 +29,7 @@ class LiveTrack:
         self.id, self.reader = track_id, reader
         self.last, self.surest = first, first.reading
         self.polygon = first.box.polygon  # where it is expected now
+        self.velocity = np.zeros(2, np.float32)  # pixels a frame, for want of optical flow
         self.followed = False  # by optical flow, without a break since it was last seen
         self.misses = 0  # frames since then in which the model looked and didn't find it
         self.boxes: list[TrackBox] = []
@@ -62,6 +63,9 @@ class LiveTrack:
             self._bridge(drift, sighting.height)
         self.settle()
         self.boxes.append(box)
+        if frames := box.frame - self.last.box.frame:
+            shift = (box.polygon - self.last.box.polygon).mean(0)
+            self.velocity += (shift / frames - self.velocity) / 2
         self.last, self.polygon, self.followed, self.misses = sighting, box.polygon, True, 0
         if sighting.reading.confidence >= self.surest.confidence:
             self.surest = sighting.reading
