@@ -61,7 +61,7 @@ def stretches(frames: Iterable[Frame], every_frame: bool) -> Iterator[Stretch]:
             steps.append(compare(before, Glimpse.of(frame.index, frame.time, frame.image)))
             before = steps[-1].frame
             if keys.is_due(steps[-1]):
-                yield Stretch(steps, frame.image)
+                yield Stretch(steps, frame.image.copy())  # a camera may use its buffer again
                 steps = []
     except InputError:
         yield Stretch(steps, None)
