@@ -14,7 +14,7 @@ from spotting.text.alphabet import Alphabet
 from spotting.text.decoding import decode
 
 _WORDS_AT_ONCE = 32
-K = dict(doubt=0.5, sure=0.7)
+_DOUBTFUL, _SURE = 0.4, 0.75  # a reading, and one of the same word upside down that replaces it
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ class Reader:
         for word, candidate in self._attempt(found, words[rows], outlines):
             if word not in best or candidate.reading.merit > best[word].reading.merit:
                 best[word] = candidate
-        doubtful = words[[best[word].reading.merit < K["doubt"] for word in words]]
+        doubtful = words[[best[word].reading.merit < _DOUBTFUL for word in words]]
         flipped = ribbons.upside_down(found.outlines.polygons[doubtful])
         for word, candidate in self._attempt(found, doubtful, flipped):
-            if candidate.reading.merit > K["sure"]:
+            if candidate.reading.merit > _SURE:
                 best[word] = candidate
         return list(best.values())
 
