@@ -3,9 +3,11 @@ test_tracking.py."""
 
 import itertools
 import math
+from dataclasses import replace
 
 import pytest
 import torch
+from detectron2.modeling import build_model
 from torch import nn
 
 from glotsformer.association import AssociationTransformer, association_loss
@@ -13,7 +15,7 @@ from glotsformer.ctc_reader import CtcReader
 from glotsformer.detection_loss import DetectionLoss, simota
 from glotsformer.head import CellPredictions
 from glotsformer.task_weights import TaskWeights
-from helpers import SCENES, sample_of
+from helpers import SCENES, sample_of, tiny_config
 from spotting.modeling.readers import TextTargets
 from spotting.text.alphabet import Alphabet
 
@@ -106,3 +108,10 @@ def test_the_detection_losses_by_hand():
         },
         rel=1e-3,
     )
+
+
+def test_a_batch_with_no_words_takes_a_step_when_only_association_learns():
+    frozen = ["backbone", "head", "task_weights"]
+    model = build_model(tiny_config("GloTSFormer", settings={"MODEL.FROZEN": frozen})).train()
+    sum(model([sample_of(replace(SCENES[0], labels=[]))]).values()).backward()
+    assert not any(p.grad.any() for p in model.parameters() if p.grad is not None)

@@ -66,6 +66,11 @@ def test_the_more_confident_reading_wins_unless_it_is_empty():
     assert [reading.text for reading in decode(outputs, AB)] == ["b", "a", "a"]
 
 
+def test_a_decoder_that_sees_no_word_casts_doubt_on_the_character_map():
+    outputs = {"sequence_probs": probs([0.9, 0.1, 0])[None], "column_probs": probs([0, 1, 0])[None]}
+    assert decode(outputs, AB)[0].confidence == pytest.approx(0.1)
+
+
 def test_an_allow_list_swaps_lookalikes_and_drops_the_rest():
     a, almost_b, b = [0, 1, 0], [0, 0.9, 0.1], [0, 0, 1]
     only_b = AllowList("b", AB)

@@ -167,6 +167,11 @@ def test_new_text_starts_a_track_and_a_misreading_does_not(before, after, tracks
     assert len(run(PAPER, *frames)[1]) == 1
 
 
+def test_a_word_read_upside_down_is_no_new_text():
+    frames = spots(at(0), texts=["900"]), spots(np.roll(at(0), 2, 1), texts=["006"])
+    assert run(DEFAULT, *frames)[0] == [[1], [1]]
+
+
 def test_a_track_can_read_what_no_frame_did():
     frames = [spots(at(0), texts=[text], confidence=0.5) for text in ("FXIT", "EKIT", "EXTT")]
     assert run(DEFAULT, *frames)[1][0].text == "EXIT"

@@ -115,7 +115,7 @@ if __name__ == "__main__":
     parser.add_argument("--cache", type=Path, help="a folder in which to keep this model's words")
     parser.add_argument("--rows", type=int, help="stop after this many")
     parser.add_argument(
-        "--cosine", type=float, nargs=2, default=[0.7, 30], help="threshold, sharpness"
+        "--cosine", type=float, nargs=2, default=[0.6, 10], help="threshold, sharpness"
     )
     args = parser.parse_args()
     engine = load_engine(args.model).for_batches()[0]

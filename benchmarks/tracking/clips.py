@@ -20,6 +20,8 @@ from spotting.runtime.workers import map_in_order
 from spotting.tracking.motion import Step
 from spotting.tracking.spots import Spots
 
+_WEAKEST = 0.5  # no setting that is compared takes weaker words
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -54,7 +56,7 @@ def load_clips(folder: Path, engine: Engine, cache: Path | None) -> list[Clip]:
 
     def look(stretch: Stretch) -> tuple[Step, list[Candidate]]:
         assert stretch.image is not None
-        return stretch.steps[0], find_candidates(stretch.image, engine, photo=False)
+        return stretch.steps[0], find_candidates(stretch.image, engine, _WEAKEST, photo=False)
 
     clips = []
     for path in list_clips(folder):

@@ -43,7 +43,9 @@ def as_published(video: Video) -> list[Track]:
 
 
 def relinked(video: Video, **settings: Any) -> list[Track]:
-    tracker = Tracker(TrackerSettings(min_evidence=0, memory=0, max_gap=0, **settings), Alphabet("a"))
+    tracker = Tracker(
+        TrackerSettings(min_evidence=0, memory=0, max_gap=0, **settings), Alphabet("a")
+    )
     rng = np.random.default_rng(0)
     for frame in range(max(video) + 1):
         quads = np.array([label.polygon for label in video.get(frame, [])]).reshape(-1, 4, 2)

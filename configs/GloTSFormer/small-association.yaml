@@ -25,5 +25,5 @@ SOLVER:
   LR_FACTORS: []
   BASE_LR: 0.003
   DECAY_SHARE: 0.9
-  MAX_ITER: 1000
+  MAX_ITER: 700
 OUTPUT_DIR: output/glotsformer-s-association

@@ -15,6 +15,7 @@ from spotting.text.decoding import decode
 
 _WORDS_AT_ONCE = 32
 _DOUBTFUL, _SURE = 0.4, 0.75  # a reading, and one of the same word upside down that replaces it
+_EITHER_WAY_UP = frozenset("01689HIMNOSWXZbdlnopqsuxz")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Reader:
         doubtful = words[[best[word].reading.merit < _DOUBTFUL for word in words]]
         flipped = ribbons.upside_down(found.outlines.polygons[doubtful])
         for word, candidate in self._attempt(found, doubtful, flipped):
-            if candidate.reading.merit > _SURE:
+            if candidate.reading.merit > _SURE and set(candidate.reading.text) - _EITHER_WAY_UP:
                 best[word] = candidate
         return list(best.values())
 

@@ -1,6 +1,6 @@
 """From a reader's probabilities to text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,15 +58,18 @@ def decode_sequences(probs: np.ndarray, alphabet: Alphabet) -> list[Reading]:
     ]
 
 
-DECODERS = {"column_probs": decode_columns, "sequence_probs": decode_sequences}
-
-
 def decode(outputs: dict[str, np.ndarray], alphabet: Alphabet) -> list[Reading]:
     """Each word's most confident reading among the (words, ..., classes) outputs of a model."""
-    alternatives = [
-        decoder(outputs[name], alphabet) for name, decoder in DECODERS.items() if name in outputs
-    ]
-    return [
-        max(readings, key=lambda reading: reading.merit)
-        for readings in zip(*alternatives, strict=True)
-    ]
+    if "sequence_probs" not in outputs:
+        return decode_columns(outputs["column_probs"], alphabet)
+    sequences = decode_sequences(outputs["sequence_probs"], alphabet)
+    if "column_probs" not in outputs:
+        return sequences
+    return list(map(_surer, sequences, decode_columns(outputs["column_probs"], alphabet)))
+
+
+def _surer(sequence: Reading, columns: Reading) -> Reading:
+    # The decoder sees the whole word, so it knows better when there is none, or it is upside down.
+    if not sequence.text:
+        columns = replace(columns, confidence=columns.confidence * (1 - sequence.confidence))
+    return max(sequence, columns, key=lambda reading: reading.merit)

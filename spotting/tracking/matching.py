@@ -24,6 +24,10 @@ def assign(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows[accepted], columns[accepted]
 
 
+def _heading(ribbon: np.ndarray) -> np.ndarray:
+    return ribbon[len(ribbon) // 2 - 1] - ribbon[0]
+
+
 class Matcher:
     def __init__(self, settings: TrackerSettings, associate: Associate | None) -> None:
         self._settings = settings
@@ -54,7 +58,11 @@ class Matcher:
         replaced = []
         if settings.text_changes:
             for word, track in np.argwhere(gains > 0).tolist():
-                if is_other_text(tracks[track].surest, spots.readings[word]):
+                surest = tracks[track].surest
+                # A word that is now read from its other end says nothing about a change.
+                if is_other_text(surest.reading, spots.readings[word]) and (
+                    _heading(surest.box.polygon) @ _heading(spots.polygons[word]) > 0
+                ):
                     gains[word, track] = 0
                     replaced += [tracks[track]] if position[word, track] > 0.5 else []
         strong = spots.margins[:, None] >= 0

@@ -17,7 +17,7 @@ class TrackerSettings:
 
     # Our additions. Each is off at False or 0, and times are in seconds.
     motion: bool = True  # expect a word where optical flow, or else its own speed, has taken it
-    weak_score: float = 0.55  # a word this strong can continue a track, though not start one
+    weak_score: float = 0.6  # a word this strong can continue a track, though not start one
     max_gap: float = 0.3  # a track is filled in over gaps up to this long
     memory: float = 3.0  # a lost word can be found again for this long
     cuts: bool = True  # tracks end at a cut

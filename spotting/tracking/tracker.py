@@ -95,7 +95,7 @@ class Tracker:
                 if len(track.boxes) == 1 or track.boxes[-2].frame < index - 1:
                     appeared.append(track)
         self._matcher.remember(spots, ids)
-        self._trace_back(appeared, time)
+        self._trace_back(appeared, time - (0 if replaced else self._settings.max_gap))
         self._lose(missed, replaced, spots.polygons[ids > 0], time)
         self._last_look = time
         return ids
@@ -118,12 +118,12 @@ class Tracker:
         self._live.append(LiveTrack(self._last_id, reader, first))
         return self._live[-1]
 
-    def _trace_back(self, tracks: list[LiveTrack], time: float) -> None:
-        """A word was usually there before it was found."""
+    def _trace_back(self, tracks: list[LiveTrack], earliest: float) -> None:
+        """A word was usually there before it was found, at least since the last look."""
         floors = np.array([t.boxes[-2].frame if len(t.boxes) > 1 else -1 for t in tracks])
         polygons = np.array([track.polygon for track in tracks])
         going = np.ones(len(tracks), bool)
-        limit = min(self._last_look, time - self._settings.max_gap)
+        limit = min(self._last_look, earliest)
         for later, earlier in pairwise(reversed(self._history)):
             frame = earlier.frame
             going &= floors < frame.index

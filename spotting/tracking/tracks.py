@@ -27,7 +27,7 @@ class LiveTrack:
         self, track_id: int, reader: PlainVote | PooledProbabilities, first: Sighting
     ) -> None:
         self.id, self.reader = track_id, reader
-        self.last, self.surest = first, first.reading
+        self.last = self.surest = first
         self.polygon = first.box.polygon  # where it is expected now
         self.velocity = np.zeros(2, np.float32)  # pixels a frame, for want of optical flow
         self.followed = False  # by optical flow, without a break since it was last seen
@@ -67,8 +67,8 @@ class LiveTrack:
             shift = (box.polygon - self.last.box.polygon).mean(0)
             self.velocity += (shift / frames - self.velocity) / 2
         self.last, self.polygon, self.followed, self.misses = sighting, box.polygon, True, 0
-        if sighting.reading.confidence >= self.surest.confidence:
-            self.surest = sighting.reading
+        if sighting.reading.confidence >= self.surest.reading.confidence:
+            self.surest = sighting
         self.reader.add(sighting.reading, sighting.height)
         self.evidence += sighting.evidence
         self._sightings += 1

@@ -130,6 +130,9 @@ class GloTSFormer(SpotterModel):
         words = [cared_for(image_targets) for image_targets in targets]
         if self.words_per_image and any(map(len, words)):
             tasks |= self._word_losses(batched_inputs, pyramid[self._roi_level], words)
+        elif self.words_per_image:  # the detector may be frozen, and a step needs some gradient
+            nothing = 0 * self.embedding_pool.project.bias.sum()
+            return self.task_weights(tasks) | {"loss_association": nothing}
         return self.task_weights(tasks)
 
     def _word_losses(
