@@ -99,10 +99,8 @@ class SpotterModel(TextModel):
     def predict(self, inputs: dict[str, Any]) -> dict[str, Any]:
         image = _pixels(inputs["image"])
         spots = spot(image, self)
-        height, width = (
-            int(inputs.get("height", len(image))),
-            int(inputs.get("width", image.shape[1])),
-        )
+        size: dict[str, Any] = {"height": image.shape[0], "width": image.shape[1], **inputs}
+        height, width = size["height"], size["width"]
         polygons = spots.polygons * np.divide([width, height], image.shape[1::-1], dtype="float32")
         char_probs = [torch.from_numpy(reading.char_probs) for reading in spots.readings]
 
