@@ -3,18 +3,24 @@
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from tempfile import TemporaryFile
 
 import av
 
 SPOTTING = Path(sys.executable).with_name("spotting")
 PEER = Path(__file__).with_name("rapidocr_peer.py")
 PEER_CUT = 0.8  # the score threshold at which the peer does best
+# A small process starts the command, because a child's peak memory includes its parent's.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:])
+print(chr(0), time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(code)
+"""
 
 
 @dataclass(frozen=True)
@@ -27,15 +33,16 @@ class Run:
 def run(*command: object) -> Run:
     # As a user would have them: these tune the allocator for training.
     plain = {key: value for key, value in os.environ.items() if not key.startswith("MALLOC_")}
-    with TemporaryFile() as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, env=plain)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            raise SystemExit(f"{command[:3]} failed.")
-        output.seek(0)
-        return Run(seconds, usage.ru_maxrss / 1024, output.read())
+    ended = subprocess.run(
+        [sys.executable, "-S", "-c", _MEASURE, *map(str, command)],
+        stdout=subprocess.PIPE,
+        env=plain,
+    )
+    if ended.returncode:
+        raise SystemExit(f"{command[:3]} failed.")
+    output, _, figures = ended.stdout.rpartition(b"\0")
+    seconds, kilobytes = map(float, figures.split())
+    return Run(seconds, kilobytes / 1024, output)
 
 
 def link_photos(photos: Iterable[Path], folder: Path, numbered: bool = False) -> Path:

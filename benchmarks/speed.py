@@ -128,7 +128,9 @@ if __name__ == "__main__":
     parser.add_argument("photos", type=Path, help="a folder")
     parser.add_argument("truth", type=Path, help="their labels")
     parser.add_argument("clips", type=Path, help="a folder from benchmarks.tracking.make_clips")
-    parser.add_argument("--peer-python", required=True, help="has rapidocr and openvino")
+    parser.add_argument(
+        "--peer-python", required=True, help="has rapidocr, openvino and onnxruntime"
+    )
     parser.add_argument("--count", type=int, default=100, help="photos, spread over the folder")
     parser.add_argument("--only", nargs="+", help="photos, predictors, start, video, association")
     args = parser.parse_args()
