@@ -69,6 +69,8 @@ def add_spotting_config(cfg: CfgNode) -> None:
     # Training sees squares of this size. With AUGMENT off, each is a whole picture scaled to fit.
     cfg.INPUT.CROP_SIZE = 800
     cfg.INPUT.AUGMENT = True
+    # The backbone sees them side by side, up to this many each way: see `layers.mosaic`.
+    cfg.INPUT.MOSAIC = 1
     # A batch is made of clips this long, drawn from within CLIP_SPAN frames of a video.
     cfg.INPUT.CLIP_LENGTH = 1
     cfg.INPUT.CLIP_SPAN = 32

@@ -60,11 +60,11 @@ def test_eq_11_attends_from_pixels_to_class_means():
 
 
 def test_the_semantic_loss_counts_only_known_cells():
-    logits = torch.zeros(2, 2, 1, 2)
+    logits = torch.zeros(1, 2, 1, 2)
     logits[:, 1] = math.log(3)
     mask = torch.tensor([[1, 0, torch.nan, 0], [0, 0, 0, 0]])
     expected = -(0.25 * math.log(0.75) + 0.75 * math.log(0.25))
-    assert semantic_loss((logits, logits), [mask, None], 2).item() == pytest.approx(2 * expected)
+    assert semantic_loss((logits, logits), mask[None]).item() == pytest.approx(2 * expected)
 
 
 def test_eq_15_to_17_weigh_the_losses():
@@ -90,7 +90,9 @@ def test_eq_15_to_17_weigh_the_losses():
 
 def test_mask_targets_are_the_covered_share_of_each_cell():
     (mask,) = mask_targets(
-        rectangle(100, 50, 150, 60)[None], np.array([[100, 50, 200, 90]]), (16, 64)
+        torch.tensor(rectangle(100, 50, 150, 60)[None]),
+        torch.tensor([[100, 50, 200, 90]]),
+        (16, 64),
     )
     assert mask[:4, :32].min() == 1
     assert mask.mean().item() == pytest.approx(1 / 8, abs=0.01)

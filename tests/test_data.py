@@ -12,7 +12,8 @@ from spotting.data.scene_stream import SceneStream
 from spotting.data.views import render_view
 from spotting.errors import SpottingError
 from spotting.geometry.scales import ScalePlan
-from spotting.layers.targets import DONT_CARE_CLASS, cared_for
+from spotting.layers.batches import SceneBatch
+from spotting.layers.targets import DONT_CARE_CLASS
 from spotting.synthesis import views
 from spotting.synthesis.fonts import FontLibrary
 from spotting.synthesis.lettering import Typesetter
@@ -91,7 +92,7 @@ def test_a_clip_is_ordered_frames_from_one_span_of_a_video(tmp_path):
         clip = stream.draw_batch(rng)
         first, second, third = (int(sample["file_name"][-6:-4]) for sample in clip)
         assert first < second < third < first + 5
-        assert [cared_for(sample["instances"]).gt_track_ids.item() for sample in clip] == [65] * 3
+        assert SceneBatch.of(clip).track_ids.tolist() == [65] * 3
 
 
 def test_a_synthetic_scenes_labels_agree_with_its_pixels():

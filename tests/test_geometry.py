@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import shapely
+import torch
 
 from commuspotter.mask_head import mask_targets
 from spotting.geometry import ribbons, strips
@@ -71,7 +72,7 @@ def test_a_mask_gives_back_its_ribbon_point_for_point(sweep, angle):
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     ribbon = arc(sweep) @ turn
     box = ribbons.bounds(ribbon) + np.array([-5, -5, 5, 5])
-    masks = mask_targets(ribbon[None], box[None], (16, 64)).numpy()
+    masks = mask_targets(torch.tensor(ribbon[None]), torch.tensor(box[None]), (16, 64)).numpy()
     assert np.linalg.norm(masks_to_ribbons(masks, box[None], 16)[0] - ribbon, axis=1).mean() < 4
 
 

@@ -16,7 +16,8 @@ from glotsformer.detection_loss import DetectionLoss, simota
 from glotsformer.head import CellPredictions
 from glotsformer.task_weights import TaskWeights
 from helpers import SCENES, sample_of, tiny_config
-from spotting.modeling.readers import TextTargets
+from spotting.layers.batches import SceneBatch
+from spotting.layers.targets import BatchBoxes, TextTargets
 from spotting.text.alphabet import Alphabet
 
 
@@ -71,25 +72,30 @@ def test_eq_9_is_least_where_each_weight_is_the_inverse_of_its_loss():
     assert weights.log_variances.grad.abs().max() < 1e-6
 
 
+def in_one_image(boxes):
+    return BatchBoxes(boxes, torch.zeros(len(boxes), dtype=torch.long), 1)
+
+
 def test_simota_takes_as_many_cells_as_their_ious_add_up_to():
     truth = torch.tensor([[0.0, 0, 40, 10]])
     centres = torch.tensor([[12.0, 5], [16, 5], [20, 5], [24, 5], [300, 5]])
     boxes = torch.tensor([[0.0, 0, width, 10] for width in (36, 12, 32, 32, 40)])
     scores = torch.tensor([0.5, 0.9, 0.1, 0.5, 1])
-    cells, words = simota(truth, boxes, scores, centres, torch.full((5,), 8))
-    assert (cells.tolist(), words.tolist()) == ([0, 3], [0, 0])  # 0.9 + 0.3 + 0.8 + 0.8 gives 2
+    is_word, _ = simota(in_one_image(truth), boxes[None], scores[None], centres, torch.tensor(8))
+    assert is_word[0].nonzero().tolist() == [[0], [3]]  # 0.9 + 0.3 + 0.8 + 0.8 gives 2
 
 
 def test_simota_gives_a_contested_cell_to_the_cheaper_word():
     truth = torch.tensor([[0.0, 0, 40, 10], [0, 0, 30, 10]])
-    one = torch.ones(1)
-    _, words = simota(truth, truth[1:], one, torch.tensor([[15.0, 5]]), 8 * one)
-    assert words.tolist() == [1]
+    one, centre = torch.ones(1), torch.tensor([[15.0, 5]])
+    for cheaper in (0, 1):
+        _, words = simota(in_one_image(truth), truth[None, [cheaper]], one[None], centre, 8 * one)
+        assert words.tolist() == [[cheaper]]
 
 
 def test_the_detection_losses_by_hand():
-    targets = sample_of(SCENES[2])["instances"]
-    box = targets.gt_boxes.tensor[0]
+    batch = SceneBatch.of([sample_of(SCENES[2])])
+    box = batch.words.boxes[0]
     size = box[2:] - box[:2]
     # The first cell predicts the box at 0.8 of its width; the second is far from it.
     geometry = torch.zeros(1, 2, 12)
@@ -97,7 +103,7 @@ def test_the_detection_losses_by_hand():
     centres = torch.stack([box[:2] + size / 2, torch.tensor([4.0, 4])])
     logits = torch.full((1, 2), math.log(3))
     losses = DetectionLoss(5, 10)(
-        CellPredictions(centres, torch.full((2,), 8), logits, logits, geometry), [targets]
+        CellPredictions(centres, torch.full((2,), 8), logits, logits, geometry), batch
     )
     assert {name: loss.item() for name, loss in losses.items()} == pytest.approx(
         {

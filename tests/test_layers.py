@@ -59,5 +59,5 @@ def test_texts_index_like_a_tensor_inside_instances():
 def test_orthogonalise_keeps_the_directions_and_evens_their_sizes(shape):
     matrix = torch.randn(shape)
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
-    sizes = left.T @ orthogonalise(matrix) @ right.T
+    sizes = left.T @ orthogonalise(matrix[None])[0] @ right.T
     assert (sizes - torch.eye(16)).abs().max() < 0.35

@@ -19,8 +19,10 @@ def add_data_config(cfg: CfgNode) -> None:
     cfg.DATASETS.RATIOS = []
     # `NAME: PATH` or `NAME: [LABELS, PICTURES]` registers NAME, NAME_train and NAME_val.
     cfg.DATASETS.OWN = CfgNode(new_allowed=True)
-    # Decoded training photos that each loading process may keep.
+    # Decoded training pictures to keep. Loading processes share photos, but not videos' frames.
     cfg.DATALOADER.CACHE_MB = 0
+    # When no new batch is ready, a step repeats one of the last this many. With 0 it waits.
+    cfg.DATALOADER.REPLAY_BATCHES = 0
 
 
 def register_from_config(cfg: CfgNode) -> None:

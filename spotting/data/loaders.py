@@ -1,3 +1,5 @@
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import torch
@@ -7,24 +9,33 @@ from detectron2.utils import comm
 from torch.utils.data import DataLoader
 
 from spotting.data.datasets import Record, read_photo
+from spotting.data.replay import Replay
 from spotting.data.scene_stream import SceneStream
 from spotting.data.strip_stream import StripStream
-
-
-def _unchanged(batch: Any) -> Any:
-    return batch
+from spotting.layers.batches import Batch, SceneBatch, StripBatch
+from spotting.text.alphabet import Alphabet
 
 
 def trains_on_strips(cfg: CfgNode) -> bool:
     return cfg.MODEL.META_ARCHITECTURE == "StripReader"
 
 
-def build_train_loader(cfg: CfgNode) -> DataLoader:
-    kind = StripStream if trains_on_strips(cfg) else SceneStream
-    stream = kind(cfg, cfg.SOLVER.IMS_PER_BATCH // comm.get_world_size())
-    return DataLoader(
-        stream, batch_size=None, num_workers=cfg.DATALOADER.NUM_WORKERS, collate_fn=_unchanged
-    )
+def build_train_loader(cfg: CfgNode) -> Iterable[Batch]:
+    size, workers = cfg.SOLVER.IMS_PER_BATCH // comm.get_world_size(), cfg.DATALOADER.NUM_WORKERS
+    stream: StripStream | SceneStream
+    collate: Callable[[Any], Batch]
+    if trains_on_strips(cfg):
+        stream = StripStream(cfg, size)
+        collate = partial(StripBatch.of, alphabet=Alphabet(cfg.MODEL.ALPHABET))
+    else:
+        stream, collate = SceneStream(cfg, size), SceneBatch.of
+        if workers > 1:
+            stream.fill_cache(workers)
+    loader = DataLoader(stream, batch_size=None, num_workers=workers, collate_fn=collate)
+    if not cfg.DATALOADER.REPLAY_BATCHES:
+        return loader
+    device = torch.empty(0, device=cfg.MODEL.DEVICE).device  # with this process's GPU's index
+    return Replay(loader, cfg.DATALOADER.REPLAY_BATCHES, device)
 
 
 def map_for_testing(record: Record) -> Record:

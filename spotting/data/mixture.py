@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from math import inf
 from typing import Any, Generic, TypeVar
 
@@ -23,6 +24,10 @@ class Mixture(Generic[T]):
 
     def __bool__(self) -> bool:
         return bool(self._sets)
+
+    def interleaved(self) -> Iterator[T]:
+        """Every member once, taking from each set in turn."""
+        return (member for row in zip_longest(*self._sets) for member in row if member is not None)
 
     def draw(self, rng: np.random.Generator) -> T:
         return pick(self._sets[self._ends.searchsorted(rng.random() * self._ends[-1])], rng)

@@ -1,6 +1,8 @@
 """Batches of augmented crops, as single pictures or as clips."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -73,6 +75,15 @@ class SceneStream(BatchStream):
             "cache_bytes": cfg.DATALOADER.CACHE_MB * 2**20,
         }
 
+    def fill_cache(self, threads: int) -> None:
+        """Before the loading processes start, so that they share one copy of each photo."""
+        records = self._datasets.interleaved()
+        with ThreadPoolExecutor(threads) as pool:
+            while self._cache_room > 0 and (some := list(islice(records, 8 * threads))):
+                photos = [[record] for record in some if "frames" not in record]
+                for (record,), (scene,) in zip(photos, pool.map(self._read, photos), strict=True):
+                    self._keep(record, scene)
+
     def draw_batch(self, rng: np.random.Generator) -> list[dict[str, Any]]:
         batch = []
         for clip in range(self._clips):
@@ -114,12 +125,19 @@ class SceneStream(BatchStream):
     def _load(self, records: list[Record]) -> list[Scene]:
         missing = [record for record in records if record["file_name"] not in self._cache]
         fresh = {}
-        for record, photo in zip(missing, read_photos(missing), strict=True):
-            scene = fresh[record["file_name"]] = views.as_scene(photo, record["labels"], self._plan)
-            if scene.image.nbytes <= self._cache_room:
-                self._cache[record["file_name"]] = scene
-                self._cache_room -= scene.image.nbytes
+        for record, scene in zip(missing, self._read(missing), strict=True):
+            fresh[record["file_name"]] = scene
+            self._keep(record, scene)
         return [fresh.get(r["file_name"]) or self._cache[r["file_name"]] for r in records]
+
+    def _read(self, records: list[Record]) -> list[Scene]:
+        photos = zip(records, read_photos(records), strict=True)
+        return [views.as_scene(photo, record["labels"], self._plan) for record, photo in photos]
+
+    def _keep(self, record: Record, scene: Scene) -> None:
+        if self._cache_room > 0:
+            self._cache[record["file_name"]] = scene
+            self._cache_room -= scene.image.nbytes
 
     def _keep_background(self, records: list[Record], rng: np.random.Generator) -> None:
         patches = [text_free_patch(s.image, s.labels, self._size, rng) for s in self._load(records)]

@@ -1,3 +1,4 @@
+from itertools import islice
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -7,7 +8,7 @@ import torch
 from detectron2.engine import HookBase
 from detectron2.evaluation.testing import flatten_results_dict
 
-from spotting.data.previews import draw_sample
+from spotting.data.previews import draw_samples
 from spotting.engine.checkpoints import Checkpointer
 from spotting.errors import SpottingError
 
@@ -44,6 +45,6 @@ class SamplePictures(HookBase):
 
     def after_step(self) -> None:
         if self.trainer.iter % self._period == 0:
-            for index, sample in enumerate(self.trainer.batch[:_PICTURES]):
-                rgb = draw_sample(sample)[..., ::-1].transpose(2, 0, 1)
+            for index, picture in enumerate(islice(draw_samples(self.trainer.batch), _PICTURES)):
+                rgb = picture[..., ::-1].transpose(2, 0, 1)
                 self.trainer.storage.put_image(f"samples/{index}", rgb.copy())

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from math import isfinite
 from statistics import mean
 from typing import Any
 
@@ -12,6 +13,7 @@ from detectron2.utils.events import get_event_storage
 from torch import nn
 
 from spotting.errors import SpottingError
+from spotting.layers.batches import Batch
 
 
 class DivergenceError(SpottingError, FloatingPointError):
@@ -22,14 +24,14 @@ class TrainingStep(TrainerBase):
     def __init__(
         self,
         model: nn.Module,
-        data_loader: Iterable[list[dict[str, Any]]],
+        data_loader: Iterable[Batch],
         optimizer: torch.optim.Optimizer,
         mixed_precision: bool,
     ) -> None:
         super().__init__()
         self.model, self.data_loader, self.optimizer = model, data_loader, optimizer
-        self.batch: list[dict[str, Any]] = []
-        self._batches: Iterator[list[dict[str, Any]]] | None = None
+        self.batch: Batch
+        self._batches: Iterator[Batch] | None = None
         device = next(model.parameters()).device.type
         # GPUs before Ampere have only float16, whose narrow range needs a scaled loss.
         narrow = device == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False)
@@ -46,26 +48,26 @@ class TrainingStep(TrainerBase):
             self._batches = iter(self.data_loader)
         self.batch = next(self._batches)
         data_time = time.perf_counter() - start
-        try:
-            with self._precision:
-                losses = {name: loss.float() for name, loss in self.model(self.batch).items()}
-        except FloatingPointError as error:  # Detectron2's RPN gives up before there is a loss
-            raise self._diverged("proposals") from error
+        with self._precision:
+            losses = {name: loss.float() for name, loss in self.model(self.batch).items()}
         total = torch.stack(list(losses.values())).sum()
-        if not total.isfinite():
-            raise self._diverged(", ".join(k for k, loss in losses.items() if not loss.isfinite()))
         self.optimizer.zero_grad()
         self._scaler.scale(total).backward()
-        # The scaler expects some overflows, and skips those steps itself.
         gradients = [p.grad for p in self.model.parameters() if p.grad is not None]
-        if not self._scaler.is_enabled() and not nn.utils.get_total_norm(gradients).isfinite():
+        # Fetched together, since each fetch waits for a GPU to catch up.
+        *values, norm = torch.stack([*losses.values(), nn.utils.get_total_norm(gradients)]).tolist()
+        report = dict(zip(losses, values, strict=True))
+        if faulty := [name for name, loss in report.items() if not isfinite(loss)]:
+            raise self._diverged(", ".join(faulty))
+        # The scaler expects some overflows, and skips those steps itself.
+        if not self._scaler.is_enabled() and not isfinite(norm):
             raise self._diverged("gradients")
-        _log({**losses, "total_loss": total}, data_time)
+        _log({**report, "total_loss": sum(values), "data_time": data_time})
         self._scaler.step(self.optimizer)
         self._scaler.update()
 
     def _diverged(self, what: str) -> DivergenceError:
-        files = dict.fromkeys(sample.get("file_name", "word strips") for sample in self.batch)
+        files = dict.fromkeys(self.batch.file_names)
         return DivergenceError(
             f"{what} not finite at step {self.iter}, on {', '.join(files)}. Check their labels, "
             "or lower SOLVER.BASE_LR."
@@ -82,9 +84,8 @@ class TrainingStep(TrainerBase):
             self._scaler.load_state_dict(state_dict["scaler"])
 
 
-def _log(losses: dict[str, torch.Tensor], data_time: float) -> None:
+def _log(report: dict[str, float]) -> None:
     """Means over the processes. One whose batch had no words has no reading losses."""
-    values = torch.stack(list(losses.values())).tolist()
-    reports = comm.gather({**dict(zip(losses, values, strict=True)), "data_time": data_time})
+    reports = comm.gather(report)
     for name in dict.fromkeys(name for report in reports for name in report):
         get_event_storage().put_scalar(name, mean(r[name] for r in reports if name in r))

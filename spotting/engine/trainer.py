@@ -16,6 +16,7 @@ from spotting.engine.hooks import BestKeeper, SamplePictures
 from spotting.engine.step import TrainingStep
 from spotting.errors import SpottingError, WeightsError
 from spotting.evaluation import evaluate, plans_for
+from spotting.layers.batches import Batch
 from spotting.model_zoo import load_weights
 from spotting.modeling.text_model import TextModel
 from spotting.text.alphabet import Alphabet
@@ -47,7 +48,7 @@ class Trainer(DefaultTrainer):
         self.register_hooks(self.build_hooks())
 
     @property
-    def batch(self) -> list[dict[str, Any]]:
+    def batch(self) -> Batch:
         return self._trainer.batch
 
     @classmethod

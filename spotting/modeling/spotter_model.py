@@ -6,15 +6,17 @@ import numpy as np
 import torch
 from detectron2.config import CfgNode
 from detectron2.modeling import Backbone, build_backbone
-from detectron2.structures import Boxes, ImageList, Instances
+from detectron2.structures import Boxes, Instances
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from spotting.geometry import ribbons, strips
+from spotting.layers import mosaic
+from spotting.layers.batches import SceneBatch
 from spotting.layers.texts import Texts
-from spotting.modeling.text_model import Inputs, TextModel
+from spotting.modeling.text_model import TextModel
 from spotting.runtime.pipeline import spot
-from spotting.runtime.spec import SIZE_MULTIPLE, ModelSpec
+from spotting.runtime.spec import ModelSpec
 
 _IMAGENET_MEAN = (123.675, 116.28, 103.53)
 _IMAGENET_STD = (58.395, 57.12, 57.375)
@@ -28,12 +30,19 @@ class SpotterModel(TextModel):
     pixel_scale: Tensor
 
     def __init__(
-        self, *, backbone: Backbone, spec: ModelSpec, words_per_image: float, **parts: Any
+        self,
+        *,
+        backbone: Backbone,
+        spec: ModelSpec,
+        words_per_image: float,
+        mosaic_side: int = 1,
+        **parts: Any,
     ) -> None:
         super().__init__(**parts)
         self.backbone = backbone
         self.spec = spec
         self.words_per_image = words_per_image
+        self._mosaic = max(mosaic_side, 1)
         self.register_buffer("pixel_mean", torch.tensor(_IMAGENET_MEAN)[:, None, None], False)
         self.register_buffer("pixel_scale", 1 / torch.tensor(_IMAGENET_STD)[:, None, None], False)
 
@@ -45,6 +54,7 @@ class SpotterModel(TextModel):
             **super().from_config(cfg),
             "backbone": build_backbone(cfg),
             "words_per_image": cfg.MODEL.READING.WORDS_PER_IMAGE,
+            "mosaic_side": cfg.INPUT.MOSAIC,
         }
 
     def detect(self, image: Tensor) -> dict[str, Tensor]:
@@ -60,24 +70,26 @@ class SpotterModel(TextModel):
         pixels = (images.float() - self.pixel_mean) * self.pixel_scale
         return self.backbone(pixels.contiguous(memory_format=torch.channels_last))
 
-    def training_batch(self, batched_inputs: Inputs) -> tuple[ImageList, list[Instances]]:
-        """RGB images, padded to one size, and their targets."""
-        images = [sample["image"].to(self.device).flip(0) for sample in batched_inputs]
-        targets = [sample["instances"].to(self.device) for sample in batched_inputs]
-        return ImageList.from_tensors(images, SIZE_MULTIPLE), targets
+    def training_pyramid(self, batch: SceneBatch) -> dict[str, Tensor]:
+        images = batch.images.flip(3).permute(0, 3, 1, 2)
+        # The largest mosaics that use up the batch, so that any batch size works.
+        side = max(side for side in range(1, self._mosaic + 1) if len(batch) % side**2 == 0)
+        pyramid = self.pyramid(mosaic.join(images, side))
+        return {name: mosaic.split(features, side) for name, features in pyramid.items()}
 
-    def training_outlines(self, polygons: Tensor) -> np.ndarray:
+    def training_outlines(self, polygons: np.ndarray) -> np.ndarray:
         """True outlines, made as imperfect as predicted ones."""
         rng = np.random.default_rng(int(torch.randint(2**62, ())))
-        return ribbons.jitter(polygons.cpu().numpy(), _TRAINING_JITTER, rng)
+        return ribbons.jitter(polygons, _TRAINING_JITTER, rng)
 
     def training_strips(
-        self, batched_inputs: Inputs, outlines: np.ndarray, images: np.ndarray
+        self, batch: SceneBatch, outlines: np.ndarray, images: np.ndarray
     ) -> list[tuple[np.ndarray, Tensor | None]]:
         """The words in groups that are read together: their indices, and their strips if any."""
         if not self.strip_encoder:
             return [(np.arange(len(outlines)), None)]
-        cutters = {i: strips.StripCutter(_pixels(batched_inputs[i]["image"])) for i in set(images)}
+        pictures = batch.images.permute(0, 3, 1, 2)
+        cutters = {i: strips.StripCutter(_pixels(pictures[i])) for i in set(images)}
         widths = strips.strip_widths(outlines)
         groups: list[tuple[np.ndarray, Tensor | None]] = []
         for width in np.unique(widths):

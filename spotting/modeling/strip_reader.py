@@ -9,8 +9,8 @@ from torch import Tensor
 
 from spotting.geometry.ribbons import as_ribbon
 from spotting.geometry.strips import StripCutter, strip_widths
-from spotting.modeling.readers import TextTargets
-from spotting.modeling.text_model import Inputs, TextModel
+from spotting.layers.batches import Samples, StripBatch
+from spotting.modeling.text_model import TextModel
 from spotting.text.decoding import decode
 
 
@@ -26,13 +26,11 @@ class StripReader(TextModel):
         assert self.strip_encoder, "StripReader needs MODEL.STRIP_ENCODER.ENABLED"
         return self.strip_encoder(strips.to(self.device))
 
-    def losses(self, batched_inputs: Inputs) -> dict[str, Tensor]:
+    def losses(self, batched_inputs: Samples | StripBatch) -> dict[str, Tensor]:
+        batch = StripBatch.of(batched_inputs, self.alphabet).to(self.device)
         losses = defaultdict(list)
-        for group in batched_inputs:
-            features = self._encode(group["strips"])
-            targets = TextTargets.from_texts(
-                group["texts"], self.alphabet, self.device, group["char_maps"]
-            )
+        for strips, targets in zip(batch.strips, batch.targets, strict=True):
+            features = self._encode(strips)
             for name, reader in self.readers.items():
                 losses[f"loss_{name}"].append(reader.loss(features, targets))
         return {name: torch.stack(values).mean() for name, values in losses.items()}

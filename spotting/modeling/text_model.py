@@ -59,7 +59,8 @@ class TextModel(nn.Module):
         self.require_weights()
         return [self.predict(inputs) for inputs in batched_inputs]
 
-    def losses(self, batched_inputs: Inputs) -> dict[str, Tensor]:
+    def losses(self, batched_inputs: Any) -> dict[str, Tensor]:
+        """From a list of samples, or one of `layers.batches`."""
         raise NotImplementedError
 
     def predict(self, inputs: dict[str, Any]) -> dict[str, Any]:

@@ -7,17 +7,13 @@ from detectron2.config import CfgNode, configurable
 from detectron2.layers import ShapeSpec
 from detectron2.modeling import ROIHeads, build_box_head
 from detectron2.modeling.roi_heads import FastRCNNOutputLayers
-from detectron2.structures import Boxes, Instances, pairwise_iou
+from detectron2.structures import Boxes, Instances
 from torch import Tensor, nn
 from torchvision.ops import nms
 
 from commuspotter.conversation import Conversation, SharedFeatures, build_conversation
-from spotting.layers.targets import cared_for, on_dont_care
-
-
-def image_indices(per_image: list[Instances], device: torch.device) -> Tensor:
-    counts = torch.tensor([len(instances) for instances in per_image])
-    return torch.repeat_interleave(counts).to(device)
+from commuspotter.sampling import sample
+from spotting.layers.batches import SceneBatch
 
 
 class DetectionModule(ROIHeads):
@@ -63,22 +59,30 @@ class DetectionModule(ROIHeads):
         return boxes[kept], scores[kept]
 
     def losses(
-        self, shared: SharedFeatures, proposals: list[Instances], targets: list[Instances]
-    ) -> tuple[dict[str, Tensor], list[Instances]]:
-        """The losses, and the proposals that found a word: with its targets, and "pred_boxes"."""
-        words = [cared_for(image_targets) for image_targets in targets]
-        proposals = list(map(_without_dont_care, proposals, targets, words))
-        proposals = self.label_and_sample_proposals(proposals, words)
-        boxes = Boxes.cat([sampled.proposal_boxes for sampled in proposals]).tensor
-        predictions = self._predict(shared, boxes, image_indices(proposals, boxes.device))
-        with torch.no_grad():
-            refined = self.box_predictor.predict_boxes(predictions, proposals)
-        for sampled, image_boxes in zip(proposals, refined, strict=True):
-            sampled.pred_boxes = Boxes(image_boxes)
-        found = [sampled[sampled.gt_classes == 0] for sampled in proposals]
-        return self.box_predictor.losses(predictions, proposals), found
+        self, shared: SharedFeatures, proposals: Tensor, usable: Tensor, batch: SceneBatch
+    ) -> tuple[dict[str, Tensor], Tensor, Tensor]:
+        """The losses and, for each proposal that found a word, its refined box and that word."""
+        words = batch.words
+        best, matched = words.best(words.overlaps(proposals)[0])
+        labels = self.proposal_matcher(best.flatten()[None])[1].view_as(best).long()
+        labels.masked_fill_(~usable | (labels == 0) & batch.dont_care.covers(proposals), -1)
+        images = torch.arange(len(batch), device=best.device)[:, None].expand_as(best)
+        rows = torch.arange(len(words), device=best.device)
+        truth = torch.full_like(rows, 1 if self.proposal_append_gt else -1)
+        labels = torch.cat([labels.flatten(), truth])
+        # Sampled over the whole batch, so that a crowded picture gets more than an empty one.
+        (chosen,) = sample(labels, self.batch_size_per_image * len(batch), self.positive_fraction)
+        boxes = torch.cat([proposals.flatten(0, 1), words.boxes])[chosen]
+        images = torch.cat([images.flatten(), words.images])[chosen]
+        matched, found = torch.cat([matched.flatten(), rows])[chosen], labels[chosen] == 1
 
-
-def _without_dont_care(proposals: Instances, targets: Instances, words: Instances) -> Instances:
-    on_word = (pairwise_iou(words.gt_boxes, proposals.proposal_boxes) > 0.5).any(0)
-    return proposals[on_word | ~on_dont_care(targets, proposals.proposal_boxes)]
+        logits, deltas = (output.float() for output in self._predict(shared, boxes, images))
+        sampled = Instances(
+            batch.images.shape[1:3],
+            proposal_boxes=Boxes(boxes),
+            gt_boxes=Boxes(words.at(matched)),
+            gt_classes=(~found).long(),
+        )
+        refined = self.box_predictor.box2box_transform.apply_deltas(deltas.detach(), boxes)
+        losses = self.box_predictor.losses((logits, deltas), [sampled])
+        return losses, refined[found].nan_to_num(), matched[found]

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import cv2
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -34,14 +32,17 @@ class MaskHead(nn.Module):
         return self.predictor(self.convs(self.reduce(features) + self.position_embedding))[:, 0]
 
 
-def mask_targets(polygons: np.ndarray, boxes: np.ndarray, size: Sequence[int]) -> Tensor:
+def mask_targets(polygons: Tensor, boxes: Tensor, size: Sequence[int]) -> Tensor:
     """(N, *size): the share of each cell of each box that its polygon covers."""
     rows, columns = size
-    extent = np.array([columns, rows]) * _OVERSAMPLING
-    scales = extent / np.maximum(boxes[:, 2:] - boxes[:, :2], 1e-3)
-    in_boxes = (polygons - boxes[:, None, :2]) * scales[:, None] - 0.5
-    masks = np.empty((len(boxes), rows, columns), np.float32)
-    for mask, polygon in zip(masks, in_boxes.clip(-1e4, 1e4).round().astype(np.int32), strict=True):
-        fine = cv2.fillPoly(np.zeros(extent[::-1], np.uint8), [polygon], 255)
-        mask[:] = cv2.resize(fine, (columns, rows), interpolation=cv2.INTER_AREA) / 255
-    return torch.from_numpy(masks)
+    starts, extents = boxes[:, None, :2], (boxes[:, None, 2:] - boxes[:, None, :2]).clamp(min=1e-3)
+    shares = (polygons - starts) / extents
+    x, y = shares[..., :1] * columns, shares[..., 1:] * (rows * _OVERSAMPLING)
+    next_x, next_y = x.roll(1, 1), y.roll(1, 1)
+    lines = torch.arange(rows * _OVERSAMPLING, device=boxes.device) + 0.5
+    # Each edge that crosses a line adds, or takes away, all of that line to its left.
+    signs = (y <= lines).float() - (next_y <= lines).float()
+    crossings = torch.where(signs == 0, 0, x + (lines - y) / (next_y - y) * (next_x - x))
+    left = (crossings[..., None] - torch.arange(columns, device=boxes.device)).clamp_(0, 1)
+    covered = left.mul_(signs[..., None]).sum(1).abs_().clamp_(max=1)
+    return covered.unflatten(1, (rows, _OVERSAMPLING)).mean(2)

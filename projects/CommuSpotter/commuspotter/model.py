@@ -5,12 +5,11 @@ import numpy as np
 import torch
 from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY
-from detectron2.structures import Instances
 from torch import Tensor
 from torch.nn import functional as F
 
 from commuspotter.conversation import SharedFeatures
-from commuspotter.detection import DetectionModule, image_indices
+from commuspotter.detection import DetectionModule
 from commuspotter.mask_head import mask_targets
 from commuspotter.recognition import RecognitionModule, box_grids, with_margin
 from commuspotter.rpn import TextRPN
@@ -18,10 +17,10 @@ from commuspotter.semantic import SemanticSegmentation, semantic_loss
 from spotting.errors import SpottingError
 from spotting.geometry.char_maps import char_map
 from spotting.geometry.strips import sampling_grid
+from spotting.layers.batches import Samples, SceneBatch
 from spotting.layers.settings import model_spec
 from spotting.modeling.readers import TextTargets
 from spotting.modeling.spotter_model import SpotterModel
-from spotting.modeling.text_model import Inputs
 from spotting.runtime.outlines import roi_grid
 
 
@@ -92,15 +91,16 @@ class CommuSpotter(SpotterModel):
             "pretrain_semantics": model.PRETRAIN_SEMANTICS,
         }
 
-    def _share(self, images: Tensor) -> tuple[SharedFeatures, tuple[Tensor, Tensor] | None]:
-        pyramid = self.pyramid(images)
+    def _share(
+        self, pyramid: dict[str, Tensor]
+    ) -> tuple[SharedFeatures, tuple[Tensor, Tensor] | None]:
         if not self.semantic:
             return SharedFeatures(pyramid, None), None
         logits = self.semantic([pyramid[name] for name in self.semantic_features])
         return SharedFeatures(pyramid, logits[1].softmax(1)), logits
 
     def detect(self, image: Tensor) -> dict[str, Tensor]:
-        shared, _ = self._share(self.as_batch(image))
+        shared, _ = self._share(self.pyramid(self.as_batch(image)))
         proposals = self.proposal_generator.propose(shared.pyramid, self.min_objectness)
         boxes, scores = self.detection.detect(shared, proposals, self.spec.min_detection_score)
         boxes = with_margin(boxes)
@@ -117,63 +117,58 @@ class CommuSpotter(SpotterModel):
         strip_features = self.strip_encoder(strips) if self.strip_encoder else None
         return self.recognition.reader_input(features, grids, strip_features)
 
-    def losses(self, batched_inputs: Inputs) -> dict[str, Tensor]:
-        images, targets = self.training_batch(batched_inputs)
-        shared, semantic_logits = self._share(images.tensor)
+    def losses(self, batched_inputs: Samples | SceneBatch) -> dict[str, Tensor]:
+        batch = SceneBatch.of(batched_inputs).to(self.device)
+        shared, semantic_logits = self._share(self.training_pyramid(batch))
         losses = {}
         if semantic_logits:
-            masks = [sample.get("pixel_mask") for sample in batched_inputs]
-            stride = images.tensor.shape[2] // semantic_logits[0].shape[2]
-            losses["loss_semantic"] = semantic_loss(semantic_logits, masks, stride)
+            masked = [logits[batch.masked_images] for logits in semantic_logits]
+            losses["loss_semantic"] = semantic_loss(masked, batch.pixel_masks)
         if not self.pretrain_semantics:
-            proposals, rpn_losses = self.proposal_generator(images, shared.pyramid, targets)
-            box_losses, found = self.detection.losses(shared, proposals, targets)
+            proposals, usable, rpn_losses = self.proposal_generator(shared.pyramid, batch)
+            box_losses, boxes, words = self.detection.losses(shared, proposals, usable, batch)
             losses |= rpn_losses | box_losses
-            if any(map(len, found)):
-                losses |= self._recognition_losses(batched_inputs, shared, found)
+            if len(words):
+                losses |= self._recognition_losses(batch, shared, boxes, words)
         return {name: loss * self.weights.get(name, 1) for name, loss in losses.items()}
 
     def _recognition_losses(
-        self, batched_inputs: Inputs, shared: SharedFeatures, found: list[Instances]
+        self, batch: SceneBatch, shared: SharedFeatures, boxes: Tensor, words: Tensor
     ) -> dict[str, Tensor]:
-        images = image_indices(found, self.device)
-        chosen = torch.randperm(len(images))[: max(1, round(self.rois_per_image * len(found)))]
-        found = [words for words in found if len(words)]
-        boxes = with_margin(torch.cat([words.pred_boxes.tensor for words in found])[chosen])
-        polygons = torch.cat([words.gt_polygons for words in found])[chosen]
-        features = self.recognition.conversation(shared, boxes, images[chosen])
-        logits = self.recognition.mask_head(features)
-        masks = mask_targets(polygons.cpu().numpy(), boxes.cpu().numpy(), logits.shape[1:])
-        losses = {"loss_mask": F.binary_cross_entropy_with_logits(logits, masks.to(logits))}
+        budget = max(1, round(self.rois_per_image * len(batch)))
+        chosen = torch.randperm(len(words), device=self.device)[:budget]
+        boxes, words = with_margin(boxes[chosen]), words[chosen]
+        images, polygons = batch.words.images[words], boxes.new_tensor(batch.polygons)[words]
+        features = self.recognition.conversation(shared, boxes, images)
+        logits = self.recognition.mask_head(features).float()
+        masks = mask_targets(polygons, boxes, logits.shape[1:])
+        losses = {"loss_mask": F.binary_cross_entropy_with_logits(logits, masks)}
         if not self.words_per_image:
             return losses
 
-        read = chosen[: max(1, round(self.words_per_image * len(batched_inputs)))].tolist()
-        labels = [pair for w in found for pair in zip(w.gt_texts, w.gt_char_boxes, strict=True)]
-        outlines = self.training_outlines(polygons[: len(read)])
-        frames = boxes.cpu().numpy()
+        count = max(1, round(self.words_per_image * len(batch)))
+        read, owners, frames = (rows[:count].cpu().numpy() for rows in (words, images, boxes))
+        outlines = self.training_outlines(batch.polygons[read])
         totals: dict[str, list[Tensor]] = defaultdict(list)
-        for group, strips in self.training_strips(
-            batched_inputs, outlines, images[read].cpu().numpy()
-        ):
-            grids = features.new_tensor(roi_grid(outlines[group], frames[group]))
-            words = self._reader_input(features[group], grids, strips)
+        for group, strips in self.training_strips(batch, outlines, owners):
+            grids = boxes.new_tensor(roi_grid(outlines[group], frames[group]))
+            inputs = self._reader_input(features[group], grids, strips)
             cells = (
-                sampling_grid(outlines[group], *words.shape[2:])
+                sampling_grid(outlines[group], *inputs.shape[2:])
                 if self.strip_encoder
-                else box_grids(frames[group], *words.shape[2:])
+                else box_grids(frames[group], *inputs.shape[2:])
             )
-            truth = self._text_targets([labels[read[i]] for i in group], cells)
+            truth = self._text_targets(batch, read[group], cells)
             for name, reader in self.readers.items():
-                totals[f"loss_{name}"].append(reader.loss(words, truth) * len(group) / len(read))
+                totals[f"loss_{name}"].append(reader.loss(inputs, truth) * len(group) / len(read))
         return losses | {name: torch.stack(parts).sum() for name, parts in totals.items()}
 
-    def _text_targets(self, labels: list[tuple[str, Tensor]], cells: np.ndarray) -> TextTargets:
+    def _text_targets(self, batch: SceneBatch, words: np.ndarray, cells: np.ndarray) -> TextTargets:
+        texts = [batch.texts[word] for word in words]
         maps = [
-            char_map(grid, boxes[~boxes[:, 0, 0].isnan()].cpu().numpy(), self.alphabet.encode(text))
-            for (text, boxes), grid in zip(labels, cells, strict=True)
+            char_map(grid, batch.char_boxes[word], self.alphabet.encode(text))
+            for word, text, grid in zip(words, texts, cells, strict=True)
         ]
-        texts = [text for text, _ in labels]
         return TextTargets.from_texts(
             texts, self.alphabet, self.device, torch.from_numpy(np.stack(maps))
         )

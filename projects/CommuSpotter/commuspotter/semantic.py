@@ -1,5 +1,7 @@
 """Text semantic segmentation, refined by attention, Eq. 9-12."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -38,17 +40,13 @@ class SemanticSegmentation(nn.Module):
         return initial, self.refine(torch.cat([fused, probs, class_attention(fused, probs)], 1))
 
 
-def semantic_loss(logits: tuple[Tensor, Tensor], masks: list[Tensor | None], stride: int) -> Tensor:
+def semantic_loss(logits: Sequence[Tensor], masks: Tensor) -> Tensor:
     """Cross-entropy of both maps against the share of each cell that strokes cover.
 
-    A mask is (H, W) and NaN where unknown; an image without one gives no loss.
+    The masks are (S, H, W), and NaN where unknown.
     """
-    text = torch.full_like(logits[0][:, 0], torch.nan, dtype=torch.float32)
-    for image, mask in enumerate(masks):
-        if mask is not None:
-            cells = F.avg_pool2d(mask[None].to(text.device), stride)[0]
-            text[image, : cells.shape[0], : cells.shape[1]] = cells
-    known = ~text.isnan()
-    truth = torch.stack([1 - text[known], text[known]], 1)
-    losses = [F.cross_entropy(m.permute(0, 2, 3, 1)[known], truth, reduction="sum") for m in logits]
-    return torch.stack(losses).sum() / max(len(truth), 1)
+    stride = masks.shape[1] // logits[0].shape[2]
+    text = F.avg_pool2d(masks[:, None].float(), stride)
+    truth = torch.cat([1 - text, text], 1).nan_to_num()
+    log_probs = torch.stack(list(logits)).float().log_softmax(2)
+    return -(log_probs * truth).sum() / (~text.isnan()).sum().clamp(min=1)

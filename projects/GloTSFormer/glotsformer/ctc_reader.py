@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 from detectron2.config import CfgNode, configurable
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -28,7 +29,9 @@ class CtcReader(Reader):
     def states(self, features: Tensor) -> Tensor:
         """(N, channels, 1, columns) to Eq. 5's e: (N, columns, channels)."""
         columns = features[:, :, 0].transpose(1, 2)
-        return self.lstm(columns)[0] + columns
+        # cuDNN's LSTM would be cast to float16, whose range is too narrow for an unscaled loss.
+        with torch.autocast("cuda", enabled=False):
+            return self.lstm(columns.to(next(self.lstm.parameters()).dtype))[0] + columns
 
     def column_probs(self, states: Tensor) -> Tensor:
         return self.classifier(states).softmax(2)

@@ -27,14 +27,15 @@ class CellPredictions:
     def scores(self) -> Tensor:
         return (self.objectness.sigmoid() * self.classes.sigmoid()).sqrt()
 
-    def decode(self, image: int, cells: Tensor | slice) -> tuple[Tensor, Tensor]:
-        """Boxes (N, 4) and quads (N, 4, 2). A corner is an offset from the box's, in box sizes."""
-        geometry, strides = self.geometry[image][cells], self.strides[cells][:, None]
-        centres = self.centres[cells] + geometry[:, :2] * strides
-        sizes = geometry[:, 2:4].clamp(max=5).exp() * 3 * strides
-        offsets = geometry[:, 4:].reshape(-1, 4, 2) * 0.25 + geometry.new_tensor(_CORNERS)
-        boxes = torch.cat([centres - sizes / 2, centres + sizes / 2], 1)
-        return boxes, centres[:, None] + offsets * sizes[:, None]
+    def decode(self, images: int | slice, cells: Tensor | slice) -> tuple[Tensor, Tensor]:
+        """Boxes and quads. A corner is an offset from the box's, in box sizes."""
+        geometry, strides = self.geometry[images][..., cells, :], self.strides[cells][:, None]
+        centres = self.centres[cells] + geometry[..., :2] * strides
+        sizes = geometry[..., 2:4].clamp(max=5).exp() * 3 * strides
+        offsets = geometry[..., 4:].reshape(*geometry.shape[:-2], -1, 4, 2)
+        offsets = offsets * 0.25 + geometry.new_tensor(_CORNERS)
+        boxes = torch.cat([centres - sizes / 2, centres + sizes / 2], -1)
+        return boxes, centres.unsqueeze(-2) + offsets * sizes.unsqueeze(-2)
 
 
 class _LevelHead(nn.Module):

@@ -4,7 +4,6 @@ import numpy as np
 import torch
 from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY
-from detectron2.structures import Instances
 from torch import Tensor
 
 from glotsformer.association import AssociationTransformer, association_loss
@@ -13,12 +12,11 @@ from glotsformer.head import QuadHead
 from glotsformer.task_weights import TaskWeights
 from glotsformer.word_encoder import EmbeddingPool, RoIEncoder
 from spotting.geometry.ribbons import enclosing_quads, from_sides, rotated_boxes, sides_at
+from spotting.layers.batches import Samples, SceneBatch
 from spotting.layers.blocks import RoIJoin
 from spotting.layers.settings import model_spec
-from spotting.layers.targets import cared_for
 from spotting.modeling.readers import TextTargets
 from spotting.modeling.spotter_model import SpotterModel
-from spotting.modeling.text_model import Inputs
 from spotting.runtime.spec import EMBEDDING_SIZE
 
 
@@ -123,41 +121,34 @@ class GloTSFormer(SpotterModel):
         pooled = self.roi_encoder.pooler([features], boxes, images)
         return self.embedding_pool(pooled.mean(2).transpose(1, 2))
 
-    def losses(self, batched_inputs: Inputs) -> dict[str, Tensor]:
-        images, targets = self.training_batch(batched_inputs)
-        pyramid = self.pyramid(images.tensor)
-        tasks = {"detection": self.detection_loss(self.head(pyramid), targets)}
-        words = [cared_for(image_targets) for image_targets in targets]
-        if self.words_per_image and any(map(len, words)):
-            tasks |= self._word_losses(batched_inputs, pyramid[self._roi_level], words)
+    def losses(self, batched_inputs: Samples | SceneBatch) -> dict[str, Tensor]:
+        batch = SceneBatch.of(batched_inputs).to(self.device)
+        pyramid = self.training_pyramid(batch)
+        tasks = {"detection": self.detection_loss(self.head(pyramid), batch)}
+        if self.words_per_image and batch.texts:
+            tasks |= self._word_losses(batch, pyramid[self._roi_level])
         elif self.words_per_image:  # the detector may be frozen, and a step needs some gradient
             nothing = 0 * self.embedding_pool.project.bias.sum()
             return self.task_weights(tasks) | {"loss_association": nothing}
         return self.task_weights(tasks)
 
-    def _word_losses(
-        self, batched_inputs: Inputs, features: Tensor, words: list[Instances]
-    ) -> dict[str, dict[str, Tensor]]:
-        images = np.repeat(np.arange(len(words)), [len(w) for w in words])
-        texts = [text for w in words for text in w.gt_texts]
-        track_ids = torch.cat([w.gt_track_ids for w in words])
+    def _word_losses(self, batch: SceneBatch, features: Tensor) -> dict[str, dict[str, Tensor]]:
         # Whole tracks are taken, in random order, so that most words keep their matches.
-        tracks = track_ids.unique(return_inverse=True)[1].cpu()
-        budget = max(1, round(self.words_per_image * len(words)))
+        tracks = np.unique(batch.track_ids, return_inverse=True)[1]
+        budget = max(1, round(self.words_per_image * len(batch)))
         chosen = torch.randperm(len(tracks))[tracks].argsort()[:budget].numpy()
-        images = images[chosen]
+        owners = batch.words.images[chosen]
+        images = owners.cpu().numpy()
 
-        quads = enclosing_quads(torch.cat([w.gt_polygons for w in words]).cpu().numpy()[chosen])
-        quads = self.training_outlines(torch.from_numpy(_shortened(quads, self._shortened_share)))
-        boxes, owners = (
-            torch.from_numpy(a).to(self.device) for a in (rotated_boxes(quads), images)
-        )
+        quads = _shortened(enclosing_quads(batch.polygons[chosen]), self._shortened_share)
+        quads = self.training_outlines(quads)
+        boxes = torch.from_numpy(rotated_boxes(quads)).to(self.device)
         roi_features = self.roi_encoder(features, boxes, owners)
         order, embeddings, reading = [], [], []
-        for group, strips in self.training_strips(batched_inputs, quads, images):
+        for group, strips in self.training_strips(batch, quads, images):
             states = self._states(roi_features[group], strips)
             truth = TextTargets.from_texts(
-                [texts[i] for i in chosen[group]], self.alphabet, self.device
+                [batch.texts[i] for i in chosen[group]], self.alphabet, self.device
             )
             reading.append(
                 self.readers.CtcReader.ctc_loss(states, truth) * len(group) / len(chosen)
@@ -166,8 +157,9 @@ class GloTSFormer(SpotterModel):
             order += group.tolist()
 
         pool = torch.cat(embeddings)
-        frames = track_ids.new_tensor([batched_inputs[i].get("frame", 0) for i in images[order]])
-        tracking = association_loss(self.association(pool, pool), frames, track_ids[chosen[order]])
+        frames = owners.new_tensor(batch.frames[images[order]])
+        track_ids = owners.new_tensor(batch.track_ids[chosen[order]])
+        tracking = association_loss(self.association(pool, pool), frames, track_ids)
         return {
             "recognition": {"loss_ctc": torch.stack(reading).sum()},
             "tracking": {"loss_association": tracking},
