@@ -1,5 +1,6 @@
 """Batches of augmented crops, as single pictures or as clips."""
 
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -20,8 +21,11 @@ from spotting.layers.settings import scale_plan
 from spotting.synthesis import views
 from spotting.synthesis.lettering import Typesetter
 from spotting.synthesis.scenes import Scene, synthetic_scene
+from spotting.synthesis.texts import pick
 
 _BACKGROUNDS = 400
+_RECENT_SCENES = 100
+_NEW_SHARE = 0.35
 _TRACKS_PER_CLIP = 2**32
 
 
@@ -59,6 +63,7 @@ class SceneStream(BatchStream):
         self._cache: dict[str, Scene] = {}
         self._cache_room = cache_bytes
         self._backgrounds: list[np.ndarray] = []
+        self._drawn: deque[Scene] = deque(maxlen=_RECENT_SCENES)
 
     @classmethod
     def from_config(cls, cfg: CfgNode, batch_size: int) -> dict[str, Any]:
@@ -95,10 +100,8 @@ class SceneStream(BatchStream):
     def _draw_clip(self, rng: np.random.Generator) -> list[dict[str, Any]]:
         records = self._draw_records(rng) if self._datasets else []
         if self._typesetter and rng.random() < self._synthetic_share:
-            self._keep_background(records[:1], rng)
-            scenes = [synthetic_scene(self._typesetter, self._backgrounds, self._size, rng)]
-            names = ["a synthetic scene"]
-            view = plain_view(scenes[0], self._size)
+            scene, view = self._draw_synthetic(self._typesetter, records[:1], rng)
+            scenes, names = [scene], ["a synthetic scene"]
         else:
             scenes, names = self._load(records), [record["file_name"] for record in records]
             if self._augment:
@@ -114,6 +117,17 @@ class SceneStream(BatchStream):
             sample["image"] = torch.from_numpy(image).permute(2, 0, 1)
             samples.append({**sample, "file_name": names[shown], "frame": frame})
         return samples
+
+    def _draw_synthetic(
+        self, typesetter: Typesetter, records: list[Record], rng: np.random.Generator
+    ) -> tuple[Scene, np.ndarray]:
+        """A scene takes as long to draw as ten views of one, so each is seen from a few places."""
+        if self._augment and len(self._drawn) == self._drawn.maxlen and rng.random() > _NEW_SHARE:
+            scene = pick(self._drawn, rng)
+            return scene, views.move_camera(plain_view(scene, self._size), self._size, rng)
+        self._keep_background(records, rng)
+        self._drawn.append(synthetic_scene(typesetter, self._backgrounds, self._size, rng))
+        return self._drawn[-1], plain_view(self._drawn[-1], self._size)
 
     def _draw_records(self, rng: np.random.Generator) -> list[Record]:
         record = self._datasets.draw(rng)

@@ -25,7 +25,6 @@ from spotting.synthesis.words import WordPicture, synthetic_decoy, synthetic_wor
 from spotting.text.alphabet import NO_CHARACTER, Alphabet
 
 _TYPICAL_WIDTH = 96
-_POINTS = 16
 _MOST_PHOTOS = 5000  # of one dataset, since their words are kept in memory
 _DECOY_SHARE = 0.03  # of the synthetic samples
 
@@ -81,7 +80,10 @@ class StripStream(BatchStream):
         words.sort(key=lambda word: len(word.ribbon))
         outlines = np.concatenate(
             [
-                ribbons.resample(np.array([w.ribbon for w in words if len(w.ribbon) == n]), _POINTS)
+                ribbons.resample(
+                    np.array([w.ribbon for w in words if len(w.ribbon) == n]),
+                    ribbons.OUTLINE_POINTS,
+                )
                 for n in sorted({len(word.ribbon) for word in words})
             ]
         )
@@ -143,6 +145,8 @@ def _real_words(photo: np.ndarray, record: Record, alphabet: Alphabet) -> list[W
         if crop.size:
             zoom = min(1.0, 40 / float(height))
             grey = zoomed(cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY), zoom)
-            ribbon = (ribbons.resample(ribbon[None], _POINTS)[0] - [left, top]) * zoom
+            ribbon = (
+                ribbons.resample(ribbon[None], ribbons.OUTLINE_POINTS)[0] - [left, top]
+            ) * zoom
             words.append(WordPicture(grey, ribbon, label.text))
     return words

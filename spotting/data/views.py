@@ -9,7 +9,7 @@ from detectron2.structures import Boxes, Instances
 
 from spotting.formats.labels import UNKNOWN_CHARACTER
 from spotting.geometry import ribbons
-from spotting.layers.targets import DONT_CARE_CLASS, OUTLINE_POINTS
+from spotting.layers.targets import DONT_CARE_CLASS
 from spotting.layers.texts import Texts
 from spotting.synthesis.scenes import Scene
 from spotting.synthesis.views import apply, plain_view, warp, words_in_view
@@ -19,7 +19,7 @@ __all__ = ["plain_view", "render_view"]
 
 def render_view(scene: Scene, view: np.ndarray, size: int) -> dict[str, Any]:
     """A model's training input, but with "image" still an (H, W, 3) array."""
-    words = words_in_view(scene, view, size, OUTLINE_POINTS)
+    words = words_in_view(scene, view, size)
     labels, polygons = words.labels, words.polygons
     instances = Instances((size, size))
     instances.gt_boxes = Boxes(torch.from_numpy(ribbons.bounds(polygons).clip(0, size)))

@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 import shapely
 
+OUTLINE_POINTS = 16  # of a label's ribbon, in training
+
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> np.ndarray:
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)

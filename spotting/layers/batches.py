@@ -12,7 +12,6 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from detectron2.structures import ImageList
 from torch import Tensor
 
 from spotting.layers.targets import DONT_CARE_CLASS, BatchBoxes, TextTargets
@@ -20,6 +19,13 @@ from spotting.runtime.spec import SIZE_MULTIPLE
 from spotting.text.alphabet import Alphabet
 
 Samples = Sequence[dict[str, Any]]
+
+
+def _padded(pictures: list[Tensor], size: list[int], fill: float, dtype: torch.dtype) -> Tensor:
+    stack = torch.full((len(pictures), *size), fill, dtype=dtype)
+    for padded, picture in zip(stack, pictures, strict=True):
+        padded[: picture.shape[0], : picture.shape[1]] = picture
+    return stack
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,10 @@ class SceneBatch:
     def of(cls, samples: "Samples | Self") -> "SceneBatch":
         if isinstance(samples, SceneBatch):
             return samples
-        images = ImageList.from_tensors([s["image"] for s in samples], SIZE_MULTIPLE).tensor
+        pictures = [sample["image"].permute(1, 2, 0) for sample in samples]
+        size = [
+            -(-max(p.shape[i] for p in pictures) // SIZE_MULTIPLE) * SIZE_MULTIPLE for i in (0, 1)
+        ]
         targets = [sample["instances"].to("cpu") for sample in samples]
         owners = torch.repeat_interleave(torch.tensor([len(t) for t in targets]))
         boxes = torch.cat([t.gt_boxes.tensor for t in targets])
@@ -51,11 +60,8 @@ class SceneBatch:
         texts = [text for t in targets for text in t.gt_texts]
         char_boxes = [word for t in targets for word in t.gt_char_boxes.numpy()]
         masks = {i: s["pixel_mask"] for i, s in enumerate(samples) if "pixel_mask" in s}
-        pixel_masks = torch.full((len(masks), *images.shape[2:]), torch.nan, dtype=torch.half)
-        for padded, mask in zip(pixel_masks, masks.values(), strict=True):
-            padded[: mask.shape[0], : mask.shape[1]] = mask
         return cls(
-            images=images.permute(0, 2, 3, 1),
+            images=_padded(pictures, [*size, 3], 0, pictures[0].dtype),
             frames=np.array([sample.get("frame", 0) for sample in samples]),
             file_names=[sample.get("file_name", "a sample") for sample in samples],
             dont_care=BatchBoxes(boxes[~cared], owners[~cared], len(samples)),
@@ -65,7 +71,7 @@ class SceneBatch:
             track_ids=torch.cat([t.gt_track_ids for t in targets])[cared].numpy(),
             char_boxes=[char_boxes[i][~np.isnan(char_boxes[i][:, 0, 0])] for i in words],
             masked_images=torch.tensor(list(masks), dtype=torch.long),
-            pixel_masks=pixel_masks,
+            pixel_masks=_padded(list(masks.values()), size, torch.nan, torch.half),
         )
 
     def __len__(self) -> int:

@@ -9,7 +9,6 @@ from torch import Tensor
 from spotting.text.alphabet import NO_CHARACTER, Alphabet
 
 DONT_CARE_CLASS = -1
-OUTLINE_POINTS = 16
 
 
 def overlaps(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from spotting.formats.labels import Label
-from spotting.geometry.ribbons import bounds, rectangle, resample
+from spotting.geometry.ribbons import OUTLINE_POINTS, as_ribbon, bounds, rectangle, resample
 from spotting.geometry.scales import resize
 from spotting.synthesis.camera import degrade
 from spotting.synthesis.effects import disturb, draw_lookalike, draw_trim, paint, weather
@@ -16,7 +17,6 @@ from spotting.synthesis.lettering import Typesetter
 from spotting.synthesis.texts import pick
 
 _BORDER = SIZE // 3
-_OUTLINE_POINTS = 16
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,14 @@ class Scene:
     image: np.ndarray  # BGR
     labels: list[Label]
     pixel_mask: np.ndarray | None = None  # bytes: how much of each pixel is a letter's stroke
+
+    @cached_property
+    def outlines(self) -> tuple[np.ndarray, np.ndarray]:
+        """The indices of the labels that have an area, and their (N, OUTLINE_POINTS, 2) ribbons."""
+        found = {i: as_ribbon(label.polygon) for i, label in enumerate(self.labels)}
+        kept = {i: resample(r[None], OUTLINE_POINTS) for i, r in found.items() if r is not None}
+        none = np.zeros((0, OUTLINE_POINTS, 2), np.float32)
+        return np.array(list(kept), int), np.concatenate([none, *kept.values()])
 
 
 @dataclass(frozen=True)
@@ -42,10 +50,17 @@ class _Placement:
         return (bent @ self.matrix.T + self.position).astype(np.float32)
 
     def backward(self, points: np.ndarray) -> np.ndarray:
-        bent = (points - self.position) @ np.linalg.inv(self.matrix).T
-        x, y = bent[..., 0] / self.radius, 1 - bent[..., 1] / self.radius
-        flat = np.stack([np.arctan2(x, y), 1 - np.hypot(x, y)], -1) * self.radius
-        return (flat + self.middle).astype(np.float32)
+        inverse = np.linalg.inv(self.matrix)
+        bent = cv2.transform(points, np.column_stack([inverse, -inverse @ self.position]))
+        x, y = bent[..., 0].astype(float), self.radius - bent[..., 1].astype(float)
+        side = np.sign(self.radius)
+        flat = [
+            self.radius * np.arctan2(side * x, side * y),
+            self.radius - side * np.sqrt(x * x + y * y),
+        ]
+        return cv2.merge(
+            [(f + m).astype(np.float32) for f, m in zip(flat, self.middle, strict=True)]
+        )
 
 
 def synthetic_scene(
@@ -65,16 +80,16 @@ def synthetic_scene(
             ink, words = set_block(typesetter, not block and rng.random() < 0.3, rng)
         ink = weather(ink, rng) if rng.random() < 0.4 else ink
         placement = _place(ink.shape, size, rng)
-        outline = resample(rectangle(0, 0, *ink.shape[::-1])[None], _OUTLINE_POINTS)[0]
+        outline = resample(rectangle(0, 0, *ink.shape[::-1])[None], OUTLINE_POINTS)[0]
         left, top, right, bottom = bounds(placement.forward(outline)).clip(0, size).astype(int)
         if right <= left or bottom <= top:
             continue
         window = np.s_[top:bottom, left:right]
-        pixels = np.dstack(np.meshgrid(np.arange(left, right), np.arange(top, bottom))) + 0.5
+        pixels = np.moveaxis(np.mgrid[window][::-1], 0, 2).astype(np.float32) + 0.5
         trim = draw_trim(ink, rng)
         layers = np.dstack([np.full_like(ink, 255), 0 * ink if trim is None else trim, ink])
         smooth = cv2.GaussianBlur(layers, (0, 0), 0.4 / np.linalg.det(placement.matrix) ** 0.5)
-        source = placement.backward(pixels) - 0.5
+        source = placement.backward(np.ascontiguousarray(pixels)) - 0.5
         panel, trim, ink = cv2.split(
             cv2.remap(smooth, source[..., 0], source[..., 1], cv2.INTER_LINEAR)
         )
@@ -117,7 +132,7 @@ def set_block(
         ink[top:bottom, left:right] |= word.ink
         slack = SIZE // 10  # people draw outlines a little clear of the ink
         outline = rectangle(left - slack, top - slack, right + slack, bottom + slack)
-        label = Label(resample(outline[None], _OUTLINE_POINTS)[0], word.text)
+        label = Label(resample(outline[None], OUTLINE_POINTS)[0], word.text)
         labelled.append((label, word.char_boxes + np.array([left, top])))
     return ink, labelled
 

@@ -57,7 +57,7 @@ def draw_view(scene: Scene, plan: ScalePlan, size: int, rng: np.random.Generator
     if rng.random() < _TURNED_SHARE:
         angle += np.pi / 2 * rng.integers(1, 4)
     shear = np.array([[1, rng.normal(0, 0.06)], [rng.normal(0, 0.08), 1]])
-    stretch = np.exp(rng.normal(0, 0.12, 2) + rng.uniform(-0.4, 0.35))
+    stretch = np.exp(rng.normal(0, 0.12, 2) + rng.uniform(-0.45, 0.45))
     matrix = _turn(angle) @ shear * stretch
     words = [label.polygon for label in scene.labels if label.cared_for and len(label.polygon) > 2]
     if words and rng.random() < _AIMED_SHARE:
@@ -107,23 +107,24 @@ def recolour(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.25:
         mix = mix[rng.permutation(3)]
     gain = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.04, (3, 1)))
-    image = cv2.transform(image, np.column_stack([mix * gain, np.full(3, rng.normal(0, 12))]))
-    return degrade(image, 1.2, rng) if rng.random() < 0.25 else image
+    change = np.column_stack([mix * gain, np.full(3, rng.normal(0, 12))])
+    if rng.random() < 0.06:
+        change = [0, 0, 0, 255] - change
+    image = cv2.transform(image, change)
+    return degrade(image, 1.5, rng) if rng.random() < 0.3 else image
 
 
-def words_in_view(scene: Scene, view: np.ndarray, size: int, outline_points: int) -> WordsInView:
+def words_in_view(scene: Scene, view: np.ndarray, size: int) -> WordsInView:
     """Words that the crop or the picture's edge cuts, or too small to read, become don't-care."""
-    outlines, labels, track_ids = [], [], []
-    for index, label in enumerate(scene.labels):
-        points = apply(view, label.polygon)
-        if (points.max(0) > 0).all() and (points.min(0) < size).all():
-            ribbon = ribbons.as_ribbon(label.polygon)
-            if ribbon is not None:
-                outlines.append(ribbons.resample(ribbon[None], outline_points)[0])
-                labels.append(label)
-                track_ids.append(index if label.track_id is None else label.track_id)
-    in_scene = np.array(outlines, np.float32).reshape(-1, outline_points, 2)
+    rows, in_scene = scene.outlines
     polygons = apply(view, in_scene)
+    seen = ((polygons.max(1) > 0) & (polygons.min(1) < size)).all(1)
+    in_scene, polygons = in_scene[seen], polygons[seen]
+    labels = [scene.labels[row] for row in rows[seen]]
+    track_ids = [
+        row if label.track_id is None else label.track_id
+        for row, label in zip(rows[seen].tolist(), labels, strict=True)
+    ]
     heights = ribbons.measure(polygons)[1]
     # Outlines are drawn a little clear of the letters, so that much of one may be lost.
     slack = 0.1 * heights[:, None, None]

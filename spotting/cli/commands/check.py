@@ -21,7 +21,6 @@ from spotting.text.alphabet import LATIN, Alphabet
 
 _PAPER_LENGTH = 25
 _CROP_SIZE = 256  # of the small models
-_OUTLINE_POINTS = 16
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -100,7 +99,7 @@ def _draw_samples(records: list[Record], paths: list[Path]) -> None:
         scene = views.as_scene(read_photo(records[index]), records[index]["labels"], plan)
         view = views.draw_view(scene, plan, _CROP_SIZE, rng)
         crop = views.recolour(views.warp(scene.image, view, _CROP_SIZE), rng)
-        seen = views.words_in_view(scene, view, _CROP_SIZE, _OUTLINE_POINTS)
+        seen = views.words_in_view(scene, view, _CROP_SIZE)
         words = [
             Word(label.text if cared_for else DONT_CARE, 1, 2 * polygon)
             for label, polygon, cared_for in zip(

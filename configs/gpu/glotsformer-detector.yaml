@@ -1,0 +1,26 @@
+_BASE_: ../GloTSFormer/small-detector.yaml
+MODEL:
+  START_FROM: [[glotsformer-s, ""]]
+INPUT:
+  CROP_SIZE: 320
+  MOSAIC: 3
+DATALOADER:
+  NUM_WORKERS: 13
+  CACHE_MB: 8000
+  REPLAY_BATCHES: 150
+DATASETS:
+  RATIOS: [11, 9]
+SYNTHESIS:
+  SHARE: 0.2
+SOLVER:
+  AMP:
+    ENABLED: true
+  WARMUP_ITERS: 100
+  WEIGHT_DECAY: 0.05
+  CHECKPOINT_PERIOD: 1000
+  IMS_PER_BATCH: 144
+  BASE_LR: 0.0025
+  LR_FACTORS: [[backbone.bottom_up, 0.5]]
+  DECAY_SHARE: 0.8
+  MAX_ITER: 8000
+OUTPUT_DIR: output/gpu/glotsformer-detector
