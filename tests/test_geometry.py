@@ -7,7 +7,7 @@ from commuspotter.mask_head import mask_targets
 from spotting.geometry import ribbons, strips
 from spotting.geometry.char_maps import char_map
 from spotting.geometry.masks import masks_to_ribbons
-from spotting.geometry.overlap import find_leaders, over_smaller, over_union
+from spotting.geometry.overlap import find_leaders, over_smaller, over_union, overlap_table
 from spotting.geometry.scales import ScalePlan
 from spotting.text.alphabet import IGNORED
 
@@ -146,3 +146,19 @@ def test_every_word_size_is_in_range_at_some_scale():
     for size in range(10, 4001, 70):
         word = ribbons.rectangle(0, 0, size, 5)[None]
         assert any(plan.in_range(word * z, z == zooms[0], z == zooms[-1])[0] for z in zooms)
+
+
+@pytest.mark.parametrize("points", [4, 16])
+def test_suppression_measures_overlap_as_shapely_does(points):
+    rng = np.random.default_rng(0)
+    angles = np.linspace(0, 2 * np.pi, points, endpoint=False)
+    for case in range(100):
+        # Concave ones, either way round, and with edges that are vertical or shared.
+        radii = rng.uniform(10, 40, (2, points, 1))
+        pair = radii * np.column_stack([np.cos(angles), np.sin(angles)]) + 9000
+        pair = np.float32([pair[0], pair[1, :: rng.choice([-1, 1])] + rng.uniform(-9, 9, 2)])
+        if case % 4 == 0:
+            pair = np.array([ribbons.rectangle(0, 0, *rng.integers(1, 4, 2)) for _ in range(2)])
+        iou = overlap_table(pair[:1], pair[1:], over_union)[0, 0]
+        for margin, leader in ((-1e-5, 0), (1e-5, 1)):
+            assert find_leaders(pair, np.array([1, 0]), over_union, iou + margin)[1] == leader

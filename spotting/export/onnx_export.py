@@ -24,27 +24,32 @@ _Examples = dict[str, tuple[Tensor, list[int]]]
 
 
 class _Graph(nn.Module):
-    def __init__(self, model: SpotterModel, name: str) -> None:
+    def __init__(self, model: SpotterModel, name: str, inputs: list[str]) -> None:
         super().__init__()
-        self.model, self.name = model, name
+        self.model, self.name, self.inputs = model, name, inputs
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        return tuple(getattr(self.model, self.name)(*inputs).values())
+        named = dict(zip(self.inputs, inputs, strict=True))
+        return tuple(getattr(self.model, self.name)(**named).values())
 
 
 def _examples(model: SpotterModel) -> dict[str, _Examples]:
     image = torch.randint(256, (96, 128, 4), dtype=torch.uint8)
-    features = model.detect(image)["features"][:1]
+    detected = model.detect(image)
+    maps = {key: (values, [2, 3]) for key, values in detected.items() if key.startswith("features")}
+    graphs: dict[str, _Examples] = {"detect": {"image": (image, [0, 1])}}
     words = 3
-    read: _Examples
     if model.spec.outline == "mask":
+        boxes = detected["boxes"][[0] * words]
+        graphs["segment"] = {"boxes": (boxes, [0]), **maps}
+        features = model.segment(boxes, **{key: detected[key] for key in maps})["features"]
         grids = torch.zeros(words, *ROI_GRID, 2)
-        read = {"features": (features.repeat(words, 1, 1, 1), [0]), "regions": (grids, [0])}
+        graphs["read"] = {"features": (features, [0]), "regions": (grids, [0])}
     else:
-        read = {"features": (features, [2, 3]), "regions": (torch.full((words, 5), 20.0), [0])}
+        graphs["read"] = {**maps, "regions": (torch.full((words, 5), 20.0), [0])}
     if model.spec.reads_strips:
-        read["strips"] = (torch.zeros(words, strips.HEIGHT, 96, dtype=torch.uint8), [0, 2])
-    graphs: dict[str, _Examples] = {"detect": {"image": (image, [0, 1])}, "read": read}
+        blank = torch.zeros(words, strips.HEIGHT, 96, dtype=torch.uint8)
+        graphs["read"]["strips"] = (blank, [0, 2])
     if model.spec.associates:
         graphs["associate"] = {
             "queries": (torch.zeros(2, EMBEDDING_SIZE), [0]),
@@ -79,11 +84,13 @@ def _write_graphs(model: SpotterModel, folder: Path) -> None:
                 model.set_submodule(name, torch.jit.script(module))
         for name, examples in _examples(model).items():
             inputs = tuple(example for example, _ in examples.values())
-            outputs = getattr(model, name)(*inputs)
+            outputs = getattr(model, name)(**dict(zip(examples, inputs, strict=True)))
             varying = {key: axes for key, (_, axes) in examples.items()}
             varying |= {key: list(range(output.ndim)) for key, output in outputs.items()}
             torch.onnx.export(
-                torch.jit.trace(_Graph(model, name).eval(), inputs, check_trace=False),
+                torch.jit.trace(
+                    _Graph(model, name, list(examples)).eval(), inputs, check_trace=False
+                ),
                 inputs,
                 folder / f"{name}.onnx",
                 input_names=list(examples),

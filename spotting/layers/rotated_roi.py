@@ -14,8 +14,8 @@ def upright(boxes: Tensor) -> Tensor:
 
 
 class RotatedRoIAlign(nn.Module):
-    """Detectron2's operator on a GPU. Elsewhere, the same result by looking up rows of a table,
-    which is quicker on a CPU and, unlike the operator, exports to ONNX."""
+    """Detectron2's operator for training on a GPU. Elsewhere, the same result by looking up rows
+    of a table, which is quicker on a CPU, exports to ONNX, and never waits for the GPU."""
 
     def __init__(self, size: Sequence[int], strides: Sequence[int], level_size: float = 0) -> None:
         """A box moves up one level at `level_size` pixels square, and again at each doubling."""
@@ -26,8 +26,8 @@ class RotatedRoIAlign(nn.Module):
 
     def forward(self, maps: Sequence[Tensor], boxes: Tensor, images: Tensor) -> Tensor:
         """(N, 5) boxes, each in the image that `images` gives, to (N, channels, *size)."""
-        on_gpu = boxes.is_cuda and not torch.jit.is_tracing()
-        return (self.by_operator if on_gpu else self.by_lookup)(maps, boxes, images)
+        pool = self.by_operator if boxes.is_cuda and self.training else self.by_lookup
+        return pool(maps, boxes, images)
 
     def _levels(self, boxes: Tensor) -> Tensor:
         areas = boxes[:, 2] * boxes[:, 3]

@@ -11,7 +11,7 @@ from detectron2.modeling.backbone.fpn import LastLevelMaxPool
 from torch import Tensor, nn
 
 
-class _DepthwiseConv(nn.Conv2d):
+class DepthwiseConv(nn.Conv2d):
     """Opts out of mixed precision on a CPU, where it would make the backward pass far slower."""
 
     def forward(self, features: Tensor) -> Tensor:
@@ -30,7 +30,7 @@ class TimmStages(Backbone):
         self.stages = self._take_stages(pretrained=False)
         for module in self.stages.modules():
             if type(module) is nn.Conv2d and module.groups > 1:
-                module.__class__ = _DepthwiseConv
+                module.__class__ = DepthwiseConv
         self._out_feature_channels, self._out_feature_strides = {}, {}
         probe = torch.zeros(1, 3, 64, 64)
         with torch.no_grad():

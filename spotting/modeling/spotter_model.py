@@ -1,7 +1,9 @@
 """The base of both spotters: a backbone, and the graphs that the torch-free pipeline calls."""
 
+from collections.abc import Callable
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from detectron2.config import CfgNode
@@ -14,13 +16,17 @@ from spotting.geometry import ribbons, strips
 from spotting.layers import mosaic
 from spotting.layers.batches import SceneBatch
 from spotting.layers.texts import Texts
-from spotting.modeling.text_model import TextModel
+from spotting.modeling import replay
+from spotting.modeling.prediction_copy import forget_copy, run_graph
+from spotting.modeling.text_model import Inputs, TextModel
 from spotting.runtime.pipeline import spot
 from spotting.runtime.spec import ModelSpec
+from spotting.runtime.workers import map_in_order
 
 _IMAGENET_MEAN = (123.675, 116.28, 103.53)
 _IMAGENET_STD = (58.395, 57.12, 57.375)
 _TRAINING_JITTER = 0.06
+_PICTURES_AT_ONCE = 3  # while the GPU has one, the CPU prepares or outlines the others
 
 
 class SpotterModel(TextModel):
@@ -43,6 +49,7 @@ class SpotterModel(TextModel):
         self.spec = spec
         self.words_per_image = words_per_image
         self._mosaic = max(mosaic_side, 1)
+        self.replay: Callable[..., Any] = replay.call  # for the parts whose shapes recur
         self.register_buffer("pixel_mean", torch.tensor(_IMAGENET_MEAN)[:, None, None], False)
         self.register_buffer("pixel_scale", 1 / torch.tensor(_IMAGENET_STD)[:, None, None], False)
 
@@ -60,10 +67,13 @@ class SpotterModel(TextModel):
     def detect(self, image: Tensor) -> dict[str, Tensor]:
         raise NotImplementedError
 
+    def segment(self, boxes: Tensor, **maps: Tensor) -> dict[str, Tensor]:
+        raise NotImplementedError
+
     @staticmethod
     def as_batch(image: Tensor) -> Tensor:
         """What `detect` is given, as `pyramid` takes it."""
-        return image.permute(2, 0, 1)[None, [2, 1, 0]]
+        return image[None, :, :, :3].flip(3).permute(0, 3, 1, 2)
 
     def pyramid(self, images: Tensor) -> dict[str, Tensor]:
         """From (N, 3, H, W) RGB bytes."""
@@ -98,15 +108,27 @@ class SpotterModel(TextModel):
             groups.append((words, torch.from_numpy(cut).to(self.device)))
         return groups
 
-    @torch.no_grad()
+    def train(self, mode: bool = True) -> "SpotterModel":
+        if mode:
+            forget_copy(self)
+        super().train(mode)
+        return self
+
+    def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+        forget_copy(self)
+        return super().load_state_dict(*args, **kwargs)
+
     def run(self, graph: str, **inputs: Any) -> dict[str, Any]:
-        tensors = {key: torch.as_tensor(value, device=self.device) for key, value in inputs.items()}
-        with torch.autocast(self.device.type, enabled=self.device.type == "cuda"):
-            outputs = getattr(self, graph)(**tensors)
-        return {k: v if k == "features" else v.float().cpu().numpy() for k, v in outputs.items()}
+        return run_graph(self, graph, inputs)
 
     def for_batches(self) -> tuple["SpotterModel", int]:
-        return self, 1
+        return self, _PICTURES_AT_ONCE if self.device.type == "cuda" else 1
+
+    def predict_all(self, batched_inputs: Inputs) -> list[dict[str, Any]]:
+        workers = min(self.for_batches()[1], len(batched_inputs))
+        if workers <= 1:
+            return super().predict_all(batched_inputs)
+        return list(map_in_order(self.predict, batched_inputs, workers))
 
     def predict(self, inputs: dict[str, Any]) -> dict[str, Any]:
         image = _pixels(inputs["image"])
@@ -134,6 +156,10 @@ class SpotterModel(TextModel):
 
 def _pixels(image: Tensor) -> np.ndarray:
     """Detectron2's (3, H, W) tensor as (H, W, 3) bytes."""
-    if image.is_floating_point():
-        image = image.nan_to_num().clamp_(0, 255)
-    return np.ascontiguousarray(image.to("cpu", torch.uint8).permute(1, 2, 0).numpy())
+    pixels = image.detach().permute(1, 2, 0)
+    if pixels.dtype == torch.float32 and pixels.is_cpu:  # as DefaultPredictor gives it
+        floats = pixels.numpy()
+        return cv2.addWeighted(floats, 1, floats, 0, 0, dtype=cv2.CV_8U)  # clips, in one pass
+    if pixels.is_floating_point():
+        pixels = pixels.nan_to_num().clamp_(0, 255).round_()
+    return pixels.to(torch.uint8).contiguous().cpu().numpy()

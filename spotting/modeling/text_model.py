@@ -57,7 +57,7 @@ class TextModel(nn.Module):
             self._weights_problem = ""  # training makes them this model's own
             return self.losses(batched_inputs)
         self.require_weights()
-        return [self.predict(inputs) for inputs in batched_inputs]
+        return self.predict_all(batched_inputs)
 
     def losses(self, batched_inputs: Any) -> dict[str, Tensor]:
         """From a list of samples, or one of `layers.batches`."""
@@ -65,6 +65,9 @@ class TextModel(nn.Module):
 
     def predict(self, inputs: dict[str, Any]) -> dict[str, Any]:
         raise NotImplementedError
+
+    def predict_all(self, batched_inputs: Inputs) -> list[dict[str, Any]]:
+        return [self.predict(inputs) for inputs in batched_inputs]
 
     def read_features(self, features: Tensor) -> dict[str, Tensor]:
         return {k: v for reader in self.readers.values() for k, v in reader(features).items()}

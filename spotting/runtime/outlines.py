@@ -8,9 +8,19 @@ from spotting.geometry import ribbons
 from spotting.geometry.masks import masks_to_ribbons
 from spotting.geometry.overlap import find_leaders, over_union
 from spotting.geometry.strips import sampling_grid
+from spotting.runtime.spec import Engine
 
 ROI_GRID = (4, 16)  # rows and columns at which a word's RoI features are sampled along its ribbon
 _SAME_WORD = 0.5  # IoU
+_MASKS_AT_ONCE = 64  # a word's features take 200 kB or more, so a page's can't all be kept
+
+
+def find_outlines(engine: Engine, window: np.ndarray, least_score: float = 0) -> "Outlines":
+    """The words in what `detect` takes. Those under `least_score` may be left out."""
+    detected, min_score = engine.run("detect", image=window), engine.spec.min_detection_score
+    if engine.spec.outline == "quad":
+        return QuadOutlines(detected, min_score)
+    return MaskOutlines(detected, max(min_score, least_score), engine)
 
 
 def roi_grid(outlines: np.ndarray, boxes: np.ndarray) -> np.ndarray:
@@ -38,17 +48,36 @@ class Outlines:
 class MaskOutlines(Outlines):
     points = 16
 
-    def __init__(self, detected: dict[str, Any], min_score: float) -> None:
-        found = np.flatnonzero(detected["scores"] >= min_score)
-        polygons = masks_to_ribbons(detected["masks"][found], detected["boxes"][found], self.points)
+    def __init__(self, detected: dict[str, Any], min_score: float, engine: Engine) -> None:
+        self._detected, self._engine = detected, engine
+        self._first_features = None
+        found = np.flatnonzero(detected["scores"] >= min_score)  # the best come first
+        polygons = np.empty((len(found), self.points, 2), np.float32)
+        for start in range(0, len(found), _MASKS_AT_ONCE):
+            rows = found[start : start + _MASKS_AT_ONCE]
+            segmented = self._segment(rows)
+            polygons[rows] = masks_to_ribbons(
+                segmented["masks"], detected["boxes"][rows], self.points
+            )
+            if start == 0:
+                self._first_features = segmented["features"]
         leaders = find_leaders(polygons, detected["scores"][found], over_union, _SAME_WORD)
-        kept = np.unique(leaders)
-        self._detected, self._rows = detected, found[kept]
-        self.polygons, self.scores = polygons[kept], detected["scores"][self._rows]
+        self._rows = np.unique(leaders)
+        self.polygons, self.scores = polygons[self._rows], detected["scores"][self._rows]
+
+    def _segment(self, rows: np.ndarray) -> dict[str, Any]:
+        detected = self._detected
+        if "masks" in detected:  # an export of format 1
+            return {name: detected[name][rows] for name in ("masks", "features")}
+        maps = {name: values for name, values in detected.items() if name.startswith("features")}
+        return self._engine.run("segment", boxes=detected["boxes"][rows], **maps)
 
     def read_inputs(self, words: np.ndarray, outlines: np.ndarray) -> dict[str, Any]:
-        rows = self._rows[words]
-        features = self._detected["features"][rows]
+        rows, first = self._rows[words], self._first_features
+        if first is not None and rows.max() < len(first):
+            features = first[rows]
+        else:
+            features = self._segment(rows)["features"]
         if self.scores[words].max() == 0:  # undetected, so it has no features of its own
             features = features * 0
         return {"features": features, "regions": roi_grid(outlines, self._detected["boxes"][rows])}

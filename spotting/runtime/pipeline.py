@@ -8,7 +8,7 @@ import numpy as np
 
 from spotting.geometry import ribbons
 from spotting.geometry.scales import resize
-from spotting.runtime.outlines import OUTLINES
+from spotting.runtime.outlines import find_outlines
 from spotting.runtime.reader import Detections, Reader
 from spotting.runtime.spec import SIZE_MULTIPLE, Engine
 from spotting.runtime.words import Candidate, choose_words, strength
@@ -38,8 +38,12 @@ def find_candidates(
     """Every detection that could reach `least_strength`, read. A word may come at two scales."""
     spec, reader = engine.spec, Reader(image, engine)
     candidates = []
-    for found, wanted in _detect(image, engine, photo):
-        wanted &= found.outlines.scores ** (1 - spec.reading_weight) >= least_strength
+    # Even a perfect reading can't lift a weaker detection to `least_strength`.
+    least_score = (
+        least_strength ** (1 / (1 - spec.reading_weight)) if spec.reading_weight < 1 else 0
+    )
+    for found, wanted in _detect(image, engine, photo, least_score):
+        wanted &= found.outlines.scores >= least_score
         if wanted.any():
             candidates += reader.read(found, np.flatnonzero(wanted))
     nothing = all(strength(word, spec) < spec.min_score for word in candidates)
@@ -53,10 +57,10 @@ def find_candidates(
 
 
 def _detect(
-    image: np.ndarray, engine: Engine, photo: bool
+    image: np.ndarray, engine: Engine, photo: bool, least_score: float
 ) -> Iterator[tuple[Detections, np.ndarray]]:
     """What each window at each scale finds, and which of those words it answers for."""
-    spec, plan = engine.spec, engine.spec.scales
+    plan = engine.spec.scales
     zooms = plan.zooms(image.shape[0], image.shape[1], small_print=photo)
     scaled = image
     for zoom in zooms:
@@ -65,8 +69,8 @@ def _detect(
         to_picture = np.array([image.shape[1] / width, image.shape[0] / height], np.float32)
         margin = _MARGIN if zoom == zooms[-1] and plan.largest_word else 0
         for (left, top, right, bottom), core in plan.tiles(height, width):
-            detected = engine.run("detect", image=_padded(scaled[top:bottom, left:right], margin))
-            outlines = OUTLINES[spec.outline](detected, spec.min_detection_score)
+            window = _padded(scaled[top:bottom, left:right], margin)
+            outlines = find_outlines(engine, window, least_score)
             origin = np.array([left, top], np.float32) - margin
             boxes = ribbons.bounds(outlines.polygons + origin)
             centres = (boxes[:, :2] + boxes[:, 2:]) / 2

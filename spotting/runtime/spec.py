@@ -29,11 +29,13 @@ class ModelSpec:
 
 
 class Engine(Protocol):
-    """Runs a model's graphs on arrays. Only "features" may be of the engine's own type.
+    """Runs a model's graphs on arrays. Only "features..." may be of the engine's own type.
 
-    detect(image: (H, W, 4) BGRA bytes) gives "scores", "features", and either "quads" with one
-        feature map, or "boxes" and "masks" with each word's own features. Alpha is ignored; it is
-        there because 8-bit kernels take channels in fours.
+    detect(image: (H, W, 4) BGRA bytes) gives "scores", and either "quads" with one map of
+        "features", or "boxes", the best first, with several: "features_0" and so on. Alpha is
+        ignored; it is there because 8-bit kernels take channels in fours.
+    segment(boxes, features_0, ...) gives "masks" and each word's own "features". In an export of
+        format 1, `detect` gives those itself.
     read(features, regions, strips) gives probabilities for `text.decoding`, and perhaps
         "embeddings". `runtime.outlines` says what the regions are.
     associate(queries, pool) gives (queries, pool) "logits".

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from spotting.layers.blocks import conv_block
+from spotting.modeling import replay
 from spotting.modeling.readers import READER_REGISTRY, Reader, TextTargets
 from spotting.text.alphabet import Alphabet
 
@@ -77,6 +78,18 @@ class AttentionCell(nn.Module):
             outputs.append(probs)
         return torch.stack(outputs, 1)
 
+    def decode_to_the_limit(self, cells: Tensor, steps: int) -> Tensor:
+        """`forward` for a CUDA graph, which can't stop early."""
+        keys = self.key(cells)
+        state = cells.new_zeros(len(cells), self.hidden)
+        previous = cells.new_zeros(len(cells), dtype=torch.long)
+        logits = []
+        for _ in range(steps):
+            state, output = self.step(cells, keys, state, previous)
+            logits.append(self.classifier(output))
+            previous = logits[-1].argmax(1)
+        return torch.stack(logits, 1).softmax(2)
+
 
 @READER_REGISTRY.register()
 class AttentionReader(Reader):
@@ -121,8 +134,11 @@ class AttentionReader(Reader):
         return torch.cat([cells, *positions], 3).flatten(1, 2)
 
     def forward(self, features: Tensor) -> dict[str, Tensor]:
-        steps = features.new_ones((), dtype=torch.long) + (self.max_length or features.shape[3])
-        return {"sequence_probs": self.cell(self._cells(features), steps)}
+        cells, longest = self._cells(features), self.max_length or features.shape[3]
+        if replay.is_recording():
+            return {"sequence_probs": self.cell.decode_to_the_limit(cells, longest + 1)}
+        steps = features.new_ones((), dtype=torch.long) + longest
+        return {"sequence_probs": self.cell(cells, steps)}
 
     def loss(self, features: Tensor, targets: TextTargets) -> Tensor:
         """The mean over characters and ends of words. An over-long label gives no loss."""

@@ -59,13 +59,20 @@ class Conversation(nn.Module):
         )
 
     def forward(self, shared: SharedFeatures, boxes: Tensor, images: Tensor) -> Tensor:
+        return self.pool(self.maps(shared), boxes, images)
+
+    def maps(self, shared: SharedFeatures) -> list[Tensor]:
+        """What boxes are pooled from: this task's pyramid, and then any semantics."""
         maps = [shared.pyramid[name] for name in self.in_features]
         if self.extensive:
             maps = self.extensive(maps)
-        boxes = upright(boxes)
-        features = self.pooler(maps, boxes, images)
+        return maps if shared.semantics is None else [*maps, shared.semantics]
+
+    def pool(self, maps: list[Tensor], boxes: Tensor, images: Tensor) -> Tensor:
+        boxes, levels = upright(boxes), len(self.in_features)
+        features = self.pooler(maps[:levels], boxes, images)
         if self.semantic_pooler and self.semantic_projection:
-            semantics = self.semantic_pooler([shared.semantics], boxes, images)
+            semantics = self.semantic_pooler(maps[levels:], boxes, images)
             features = features + self.semantic_projection(semantics)
         return features + self.expertise(features) if self.expertise else features
 

@@ -45,14 +45,16 @@ class DetectionModule(ROIHeads):
     ) -> tuple[Tensor, Tensor]:
         return self.box_predictor(self.box_head(self.conversation(shared, boxes, images)))
 
-    def detect(
-        self, shared: SharedFeatures, proposals: Tensor, min_score: float
-    ) -> tuple[Tensor, Tensor]:
-        """One image's boxes and scores. The best is kept however poor, so that none is empty."""
+    def refine(self, maps: list[Tensor], proposals: Tensor) -> tuple[Tensor, Tensor]:
+        """A box and a score for each of one image's proposals. `maps` are the conversation's."""
         images = torch.zeros_like(proposals[:, 0], dtype=torch.long)
-        logits, deltas = self._predict(shared, proposals, images)
-        scores = logits.float().softmax(1)[:, 0].nan_to_num()
-        boxes = self.box_predictor.box2box_transform.apply_deltas(deltas, proposals).nan_to_num()
+        features = self.conversation.pool(maps, proposals, images)
+        logits, deltas = self.box_predictor(self.box_head(features))
+        boxes = self.box_predictor.box2box_transform.apply_deltas(deltas, proposals)
+        return boxes.nan_to_num(), logits.float().softmax(1)[:, 0].nan_to_num()
+
+    def choose(self, boxes: Tensor, scores: Tensor, min_score: float) -> tuple[Tensor, Tensor]:
+        """The best box is kept however poor, so that there is always one."""
         likely = (scores >= scores.max().clamp(max=min_score)).nonzero()[:, 0]
         kept = likely[nms(boxes[likely], scores[likely], self.box_predictor.test_nms_thresh)]
         kept = kept[: self.box_predictor.test_topk_per_image]

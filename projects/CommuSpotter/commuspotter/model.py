@@ -100,17 +100,38 @@ class CommuSpotter(SpotterModel):
         return SharedFeatures(pyramid, logits[1].softmax(1)), logits
 
     def detect(self, image: Tensor) -> dict[str, Tensor]:
-        shared, _ = self._share(self.pyramid(self.as_batch(image)))
-        proposals = self.proposal_generator.propose(shared.pyramid, self.min_objectness)
-        boxes, scores = self.detection.detect(shared, proposals, self.spec.min_detection_score)
-        boxes = with_margin(boxes)
-        features = self.recognition.conversation(shared, boxes, torch.zeros_like(scores).long())
-        masks = self.recognition.mask_head(features).sigmoid()
-        return {"boxes": boxes, "scores": scores, "masks": masks, "features": features}
+        (anchors, offsets, scores), detection_maps, recognition_maps = self.replay(
+            self._survey, image
+        )
+        proposals = self.proposal_generator.propose(anchors, offsets, scores, self.min_objectness)
+        boxes, scores = self.replay(self.detection.refine, detection_maps, rows=[proposals])
+        boxes, scores = self.detection.choose(boxes, scores, self.spec.min_detection_score)
+        maps = {f"features_{index}": values for index, values in enumerate(recognition_maps)}
+        return {"boxes": with_margin(boxes), "scores": scores, **maps}
+
+    def segment(self, boxes: Tensor, **maps: Tensor) -> dict[str, Tensor]:
+        return self.replay(self._segment, list(maps.values()), rows=[boxes])
 
     def read(
         self, features: Tensor, regions: Tensor, strips: Tensor | None = None
     ) -> dict[str, Tensor]:
+        return self.replay(self._read, rows=[features, regions, strips])
+
+    def _survey(self, image: Tensor) -> tuple[Any, list[Tensor], list[Tensor]]:
+        """All that is computed for the whole image."""
+        shared, _ = self._share(self.pyramid(self.as_batch(image)))
+        return (
+            self.proposal_generator.score_anchors(shared.pyramid),
+            self.detection.conversation.maps(shared),
+            self.recognition.conversation.maps(shared),
+        )
+
+    def _segment(self, maps: list[Tensor], boxes: Tensor) -> dict[str, Tensor]:
+        images = torch.zeros_like(boxes[:, 0], dtype=torch.long)
+        features = self.recognition.conversation.pool(maps, boxes, images)
+        return {"masks": self.recognition.mask_head(features).sigmoid(), "features": features}
+
+    def _read(self, features: Tensor, regions: Tensor, strips: Tensor | None) -> dict[str, Tensor]:
         return self.read_features(self._reader_input(features, regions, strips))
 
     def _reader_input(self, features: Tensor, grids: Tensor, strips: Tensor | None) -> Tensor:

@@ -65,15 +65,20 @@ class TextRPN(RPN):
         scores, best = scores.topk(min(self.post_nms_topk[True], scores.shape[1]))
         return torch.cat(all_boxes, 1).take_along_dim(best[..., None], 1), scores.isfinite()
 
-    def propose(self, pyramid: dict[str, Tensor], min_objectness: float) -> Tensor:
-        """One image's (N, 4) proposals; there is always at least one."""
+    def score_anchors(self, pyramid: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+        """One image's anchors (M, 4), their offsets (M, 4) and their scores (M,)."""
         maps = [pyramid[name] for name in self.in_features]
         logits, deltas = self.rpn_head(maps)
-        scores = torch.cat([level.permute(0, 2, 3, 1).flatten() for level in logits]).float()
-        scores = scores.sigmoid().nan_to_num()
-        likely = (scores >= scores.max().clamp(max=min_objectness)).nonzero()[:, 0]
-        likely = likely[scores[likely].argsort(descending=True)[: self.pre_nms_topk[False]]]
         anchors = torch.cat([level.tensor for level in self.anchor_generator(maps)])
         offsets = torch.cat([level.permute(0, 2, 3, 1).reshape(-1, 4) for level in deltas])
+        scores = torch.cat([level.permute(0, 2, 3, 1).flatten() for level in logits]).float()
+        return anchors, offsets, scores.sigmoid().nan_to_num()
+
+    def propose(
+        self, anchors: Tensor, offsets: Tensor, scores: Tensor, min_objectness: float
+    ) -> Tensor:
+        """(N, 4) proposals; there is always at least one."""
+        likely = (scores >= scores.max().clamp(max=min_objectness)).nonzero()[:, 0]
+        likely = likely[scores[likely].argsort(descending=True)[: self.pre_nms_topk[False]]]
         boxes = self.box2box_transform.apply_deltas(offsets[likely], anchors[likely]).nan_to_num()
         return boxes[nms(boxes, scores[likely], self.nms_thresh)[: self.post_nms_topk[False]]]

@@ -12,7 +12,8 @@ from spotting.layers.blocks import conv_block
 def class_attention(features: Tensor, probs: Tensor) -> Tensor:
     """Eq. 11: (B, 2, H, W), how much each pixel resembles the mean text and background pixel."""
     pixels, weights = features.flatten(2), probs.flatten(2)
-    keys = weights @ pixels.transpose(1, 2) / (weights.sum(2, keepdim=True) + 1e-6)
+    # Dividing afterwards would overflow in half precision.
+    keys = weights / (weights.sum(2, keepdim=True) + 1e-6) @ pixels.transpose(1, 2)
     similarity = keys @ pixels * float(features.shape[1]) ** -0.5
     return similarity.softmax(1).reshape(probs.shape)
 

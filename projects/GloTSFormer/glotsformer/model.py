@@ -8,7 +8,7 @@ from torch import Tensor
 
 from glotsformer.association import AssociationTransformer, association_loss
 from glotsformer.detection_loss import DetectionLoss
-from glotsformer.head import QuadHead
+from glotsformer.head import CellPredictions, QuadHead
 from glotsformer.task_weights import TaskWeights
 from glotsformer.word_encoder import EmbeddingPool, RoIEncoder
 from spotting.geometry.ribbons import enclosing_quads, from_sides, rotated_boxes, sides_at
@@ -88,16 +88,23 @@ class GloTSFormer(SpotterModel):
         }
 
     def detect(self, image: Tensor) -> dict[str, Tensor]:
-        pyramid = self.pyramid(self.as_batch(image))
-        cells = self.head(pyramid)
-        scores = cells.scores()[0]
+        cells, scores, features = self.replay(self._survey, image)
         found = (scores >= self.spec.min_detection_score).nonzero()[:, 0]
-        quads = cells.decode(0, found)[1]
-        return {"quads": quads, "scores": scores[found], "features": pyramid[self._roi_level]}
+        quads = CellPredictions(**cells).decode(0, found)[1]
+        return {"quads": quads, "scores": scores[found], "features": features}
 
     def read(
         self, features: Tensor, regions: Tensor, strips: Tensor | None = None
     ) -> dict[str, Tensor]:
+        return self.replay(self._read, features, rows=[regions, strips])
+
+    def _survey(self, image: Tensor) -> tuple[dict[str, Tensor], Tensor, Tensor]:
+        """All that is computed for the whole image."""
+        pyramid = self.pyramid(self.as_batch(image))
+        cells = self.head(pyramid)
+        return vars(cells), cells.scores()[0], pyramid[self._roi_level]
+
+    def _read(self, features: Tensor, regions: Tensor, strips: Tensor | None) -> dict[str, Tensor]:
         images = torch.zeros_like(regions[:, 0], dtype=torch.long)
         states = self._states(self.roi_encoder(features, regions, images), strips)
         return {
