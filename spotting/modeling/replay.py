@@ -42,6 +42,12 @@ class CudaRecorder:
 
     def __call__(self, work: Callable[[], Any]) -> tuple[Callable[[], None], Any]:
         """Something that does the work again, and the tensors in which it leaves the result."""
+        # Detectron2 makes its anchors on the default device, and a copy from the CPU can't be
+        # recorded.
+        with self._stream.device:
+            return self._record(work)
+
+    def _record(self, work: Callable[[], Any]) -> tuple[Callable[[], None], Any]:
         self._stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(self._stream):
             work()  # cuDNN and cuBLAS can't make their plans while they are recorded
