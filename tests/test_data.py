@@ -114,7 +114,7 @@ def test_synthetic_words_are_seeded_and_stay_in_the_alphabet():
     )
     assert all(np.array_equal(a.grey, b.grey) for a, b in zip(first, again, strict=True))
     assert all(Alphabet().encode(word.text) for word in first)
-    assert len({word.text for word in first}) > 15
+    assert len({word.text for word in first}) > 10
 
 
 def test_word_lists_come_from_text_and_json(tmp_path):

@@ -236,4 +236,4 @@ def test_fine_tuning_needs_only_a_folder(root, monkeypatch, config):
     trainer.resume_or_load(resume=False)
     trainer.train()
     assert (root / "model_final.pth").exists()
-    assert all(str(root / "mine") in sample["file_name"] for sample in trainer.batch)
+    assert all(str(root / "mine") in name for name in trainer.batch.file_names)

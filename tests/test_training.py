@@ -202,6 +202,8 @@ def test_training_on_a_gpu(name, strips, mixed_precision, datasets, tmp_path):
         "MODEL.DEVICE": "cuda",
         "MODEL.STRIP_ENCODER.ENABLED": strips,
         "SOLVER.AMP.ENABLED": mixed_precision,
+        "DATALOADER.REPLAY_BATCHES": 2 * mixed_precision,
+        "VIS_PERIOD": 0,
     }
     train_net(f"{name}/small.yaml", tmp_path, **settings)
     train_net(f"{name}/small.yaml", tmp_path, "--resume", **settings, **{"SOLVER.MAX_ITER": 3})

@@ -87,7 +87,8 @@ class StripStream(BatchStream):
                 for n in sorted({len(word.ribbon) for word in words})
             ]
         )
-        outlines = ribbons.jitter(outlines, rng.uniform(0.01, 0.1, (len(words), 1, 1)), rng)
+        spreads = 0.01 + rng.exponential(0.045, (len(words), 1, 1)).clip(max=0.13)
+        outlines = ribbons.jitter(outlines, spreads, rng)
         widths = strips.strip_widths(outlines).tolist()
         for word, outline, width in zip(words, outlines, widths, strict=True):
             waiting = self._waiting[width]

@@ -7,7 +7,7 @@ import numpy as np
 
 
 def degrade(image: np.ndarray, blur: float, rng: np.random.Generator) -> np.ndarray:
-    """Defocus or shake of up to `blur` pixels, then noise and JPEG damage. Bytes in and out."""
+    """Defocus or shake of up to `blur` pixels, then noise, sharpening and JPEG damage, on bytes."""
     kind = rng.random()
     if kind < 0.45:
         image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.3, max(blur, 0.4)))
@@ -17,6 +17,9 @@ def degrade(image: np.ndarray, blur: float, rng: np.random.Generator) -> np.ndar
         noise = _grain(image.shape[:2], rng) * np.float32(rng.uniform(1, 6))
         noise = cv2.merge([noise] * 3) if image.ndim == 3 else noise
         image = cv2.add(image, noise, dtype=cv2.CV_8U)
+    if rng.random() < 0.15:
+        strength = rng.uniform(0.4, 1.5)
+        image = cv2.addWeighted(image, 1 + strength, cv2.blur(image, (3, 3)), -strength, 0)
     if rng.random() < 0.5:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 95))]
         decoded = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_UNCHANGED)

@@ -55,6 +55,19 @@ def paint(canvas: np.ndarray, ink: np.ndarray, colour: float | np.ndarray) -> No
     canvas += (cover[..., None] if canvas.ndim == 3 else cover) * (colour - canvas)
 
 
+def roughen(canvas: np.ndarray, ink: np.ndarray, contrast: float, rng: np.random.Generator) -> None:
+    """Sometimes carves the letters, or lets a grain such as wood's run through them, in place."""
+    if rng.random() < 0.06:
+        relief = cv2.blur(ink, (3, 3)) * np.float32(contrast / 255)
+        canvas += np.float32(rng.uniform(0.5, 2)) * (
+            np.roll(relief, rng.integers(-2, 3, 2), (0, 1)) - relief
+        )
+    if rng.random() < 0.14:
+        cells = np.divide(ink.shape, np.exp(rng.uniform(0.5, 3, 2))).astype(int) + 2
+        grain = cv2.resize(rng.standard_normal(cells, np.float32), ink.shape[::-1])
+        canvas += np.float32(contrast * rng.uniform(0.05, 0.3)) * grain
+
+
 def disturb(canvas: np.ndarray, rng: np.random.Generator) -> None:
     """Sometimes adds glare, a hard shadow or a wire in front, in place."""
     kind = rng.random()

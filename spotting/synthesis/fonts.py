@@ -32,6 +32,7 @@ class Font:
         self._characters = characters
         self._glyphs: dict[str, Glyph] = {}
         self.plainness = 1.0  # how like the built-in font it is
+        self.weight = float(self.glyph("E").ink.sum() / max(self.glyph("E").ink.size, 1)) / 255
         self.capitals_only = self.likeness("aenr", self, "AENR") > 0.75
 
     def glyph(self, character: str) -> Glyph:
@@ -105,6 +106,8 @@ class FontLibrary:
                 del self._entries[index]
                 continue
             self._entries[index] = font
-            # Signs are set in plain fonts far more often than font collections suggest.
-            if rng.random() < max(font.plainness / 0.75, 0.6) ** 2:
+            # Signs are set in plain, heavy fonts far more often than font collections suggest.
+            if rng.random() < max(font.plainness / 0.75, 0.6) ** 2 * min(
+                0.3 + 1.5 * font.weight, 1
+            ):
                 return font

@@ -53,6 +53,9 @@ def _photograph(
     body = max(height, 22)  # a lone hyphen is still set on a line of normal height
     border = body * 2 // 3
     ink = effects.weather(_with_neighbours(word, border, gap, rng), rng)
+    if rng.random() < 0.07:  # a frame, close around the word
+        start, end = border + rng.integers(2, 12, 2) * [[-1], [1]] + [[0, 0], [width, height]]
+        cv2.rectangle(ink, start.tolist(), end.tolist(), 255, int(rng.integers(1, 6)))
     canvas = _paint_sign(ink, background, rng)
 
     left, top, right, bottom = rng.uniform(-0.03, pick((0.1, 0.3), rng), 4) * body
@@ -105,9 +108,11 @@ def _paint_sign(ink: np.ndarray, background: np.ndarray, rng: np.random.Generato
     if trim is not None:
         effects.paint(canvas, trim, ground + (ground - letters) * rng.uniform(-0.6, 1))
     effects.paint(canvas, ink, letters)
+    effects.roughen(canvas, ink, contrast, rng)
     effects.disturb(canvas, rng)
     canvas *= cv2.resize(rng.uniform(rng.uniform(0.5, 1), 1.1, (2, 4)).astype(np.float32), size)
-    if rng.random() < 0.12:  # a lit sign blooms before the sensor clips it
-        glow = cv2.blur(canvas, (4, 4))
-        canvas[:] = (glow - glow.min()) * (rng.uniform(255, 420) / (np.ptp(glow) + 1))
+    if rng.random() < 0.16:  # a lit sign blooms before the sensor clips it
+        glow = cv2.blur(canvas, (int(rng.integers(3, 7)),) * 2)
+        brightest = rng.uniform(255, 560 if letters > ground else 380)
+        canvas[:] = (glow - glow.min()) * (brightest / (np.ptp(glow) + 1))
     return canvas.clip(0, 255).astype(np.uint8)
