@@ -20,8 +20,9 @@ def fold_batch_norms(model: nn.Module) -> None:
     parent: Any
     for parent in list(model.modules()):
         for (name, conv), (norm_name, norm) in pairwise(list(parent.named_children())):
-            # In timm's blocks, conv2 feeds bn2 and nothing else.
-            feeds = type(parent) is nn.Sequential or norm_name == name.replace("conv", "bn")
+            # In timm's blocks, conv2 feeds bn2 and nothing else, and conv feeds bn or bn1.
+            paired = norm_name == name.replace("conv", "bn") or (name, norm_name) == ("conv", "bn1")
+            feeds = paired or type(parent) is nn.Sequential
             if feeds and type(conv) in _CONVS and type(norm) in _NORMS:
                 _fold(conv, norm)
                 setattr(parent, norm_name, getattr(norm, "act", nn.Identity()))

@@ -73,12 +73,13 @@ class SpotterModel(TextModel):
     @staticmethod
     def as_batch(image: Tensor) -> Tensor:
         """What `detect` is given, as `pyramid` takes it."""
-        return image[None, :, :, :3].flip(3).permute(0, 3, 1, 2)
+        return torch.stack([image[:, :, channel] for channel in (2, 1, 0)])[None]
 
     def pyramid(self, images: Tensor) -> dict[str, Tensor]:
         """From (N, 3, H, W) RGB bytes."""
-        pixels = (images.float() - self.pixel_mean) * self.pixel_scale
-        return self.backbone(pixels.contiguous(memory_format=torch.channels_last))
+        pixels = images.to(torch.float32, copy=True).sub_(self.pixel_mean).mul_(self.pixel_scale)
+        pixels = pixels.contiguous(memory_format=torch.channels_last)
+        return self.backbone(pixels)
 
     def training_pyramid(self, batch: SceneBatch) -> dict[str, Tensor]:
         images = batch.images.flip(3).permute(0, 3, 1, 2)
