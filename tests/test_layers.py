@@ -4,7 +4,7 @@ from detectron2.structures import Instances
 from torchvision.ops import roi_align
 
 from spotting.engine.muon import orthogonalise
-from spotting.layers.rotated_roi import RotatedRoIAlign, upright
+from spotting.layers.rotated_roi import RotatedRoIAlign, UprightRoIAlign, upright
 from spotting.layers.texts import Texts
 
 
@@ -32,6 +32,19 @@ def test_an_upright_box_pools_like_plain_roi_align():
     pooled = RotatedRoIAlign((16, 64), [8])([features], upright(box), torch.tensor([0]))
     expected = roi_align(features, [box], (16, 64), 1 / 8, 1, aligned=True)
     torch.testing.assert_close(pooled, expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("count", [1, 40])
+def test_upright_boxes_pool_alike_for_export(count):
+    rotated, maps, boxes, images = pooling_case(count)
+    layer = UprightRoIAlign(rotated.size, rotated.strides, rotated.level_size)
+    boxes = torch.cat([boxes[:, :2] - boxes[:, 2:4] / 2, boxes[:, :2] + boxes[:, 2:4] / 2], 1)
+    expected = layer(maps, boxes, images)
+    torch.testing.assert_close(
+        layer.by_plain_operator(maps, boxes, images), expected, atol=1e-4, rtol=0
+    )
+    boxes[0] = torch.tensor([torch.nan, -torch.inf, torch.inf, 3e38])
+    assert layer.by_plain_operator(maps, boxes, images).isfinite().all()
 
 
 def test_no_boxes_pool_to_nothing():

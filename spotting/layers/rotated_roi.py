@@ -5,6 +5,9 @@ from collections.abc import Sequence
 import torch
 from detectron2.layers.roi_align_rotated import roi_align_rotated
 from torch import Tensor, nn
+from torchvision.ops import roi_align
+
+_FAR = 1e6  # pixels
 
 
 def upright(boxes: Tensor) -> Tensor:
@@ -78,6 +81,28 @@ class RotatedRoIAlign(nn.Module):
         angle = degrees * (torch.pi / 180)
         cos, sin = angle.cos(), angle.sin()
         return x + along * cos + down * sin, y + down * cos - along * sin
+
+
+class UprightRoIAlign(RotatedRoIAlign):
+    """For (N, 4) boxes. It exports as ONNX's own RoiAlign, which beats the lookup there."""
+
+    def forward(self, maps: Sequence[Tensor], boxes: Tensor, images: Tensor) -> Tensor:
+        if torch.jit.is_tracing():
+            return self.by_plain_operator(maps, boxes, images)
+        return super().forward(maps, upright(boxes), images)
+
+    def by_plain_operator(self, maps: Sequence[Tensor], boxes: Tensor, images: Tensor) -> Tensor:
+        # The kernels index memory by these numbers.
+        rois = torch.cat([images[:, None].float(), boxes.nan_to_num().clamp(-_FAR, _FAR)], 1)
+        if len(maps) == 1:
+            return self._pool(maps[0], rois, self.strides[0])
+        levels = self._levels(upright(boxes))
+        members = [(levels == level).nonzero()[:, 0] for level in range(len(maps))]
+        pooled = map(self._pool, maps, (rois[rows] for rows in members), self.strides)
+        return torch.cat(list(pooled))[torch.cat(members).argsort()]
+
+    def _pool(self, features: Tensor, rois: Tensor, stride: int) -> Tensor:
+        return roi_align(features, rois, self.size, 1 / stride, sampling_ratio=1, aligned=True)
 
 
 def _neighbours(position: Tensor, size: Tensor) -> list[tuple[Tensor, Tensor]]:

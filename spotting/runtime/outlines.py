@@ -12,15 +12,22 @@ from spotting.runtime.spec import Engine
 
 ROI_GRID = (4, 16)  # rows and columns at which a word's RoI features are sampled along its ribbon
 _SAME_WORD = 0.5  # IoU
-_MASKS_AT_ONCE = 64  # a word's features take 200 kB or more, so a page's can't all be kept
+_MOST_OVERHANG = 1.1  # a ribbon's size over its box's
+_MASKS_AT_ONCE = 32  # a word's features take 200 kB or more, so a page's can't all be kept
 
 
-def find_outlines(engine: Engine, window: np.ndarray, least_score: float = 0) -> "Outlines":
-    """The words in what `detect` takes. Those under `least_score` may be left out."""
+def find_outlines(
+    engine: Engine, window: np.ndarray, least_score: float = 0, least_size: float = 0
+) -> "Outlines":
+    """The words in what `detect` takes. Any with a lower score or size may be left out."""
     detected, min_score = engine.run("detect", image=window), engine.spec.min_detection_score
     if engine.spec.outline == "quad":
         return QuadOutlines(detected, min_score)
-    return MaskOutlines(detected, max(min_score, least_score), engine)
+    min_score = max(min_score, least_score)
+    boxes = detected["boxes"][detected["scores"] >= min_score]
+    # All or none, because a word that is too small still suppresses others.
+    wanted = (boxes[:, 2:] - boxes[:, :2] >= least_size / _MOST_OVERHANG).any()
+    return MaskOutlines(detected, min_score if wanted else np.inf, engine)
 
 
 def roi_grid(outlines: np.ndarray, boxes: np.ndarray) -> np.ndarray:

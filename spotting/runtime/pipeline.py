@@ -68,9 +68,10 @@ def _detect(
         scaled = resize(scaled, height, width)
         to_picture = np.array([image.shape[1] / width, image.shape[0] / height], np.float32)
         margin = _MARGIN if zoom == zooms[-1] and plan.largest_word else 0
+        least_size = 0 if zoom == zooms[0] else plan.smallest_word
         for (left, top, right, bottom), core in plan.tiles(height, width):
             window = _padded(scaled[top:bottom, left:right], margin)
-            outlines = find_outlines(engine, window, least_score)
+            outlines = find_outlines(engine, window, least_score, least_size)
             origin = np.array([left, top], np.float32) - margin
             boxes = ribbons.bounds(outlines.polygons + origin)
             centres = (boxes[:, :2] + boxes[:, 2:]) / 2
@@ -82,5 +83,7 @@ def _detect(
 
 def _padded(window: np.ndarray, margin: int) -> np.ndarray:
     below, right = (margin + (-side - 2 * margin) % SIZE_MULTIPLE for side in window.shape[:2])
-    pixels = cv2.cvtColor(window, cv2.COLOR_BGR2BGRA)
-    return cv2.copyMakeBorder(pixels, margin, below, margin, right, cv2.BORDER_CONSTANT)
+    height, width = window.shape[:2]
+    padded = np.zeros((margin + height + below, margin + width + right, 4), np.uint8)
+    cv2.cvtColor(window, cv2.COLOR_BGR2BGRA, padded[margin:, margin:][:height, :width])
+    return padded

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from commuspotter.extensive import ExtensiveRepresentation
 from spotting.layers.blocks import conv_block
-from spotting.layers.rotated_roi import RotatedRoIAlign, upright
+from spotting.layers.rotated_roi import UprightRoIAlign
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class Conversation(nn.Module):
         *,
         in_features: Sequence[str],
         extensive: ExtensiveRepresentation | None,
-        pooler: RotatedRoIAlign,
-        semantic_pooler: RotatedRoIAlign | None,
+        pooler: UprightRoIAlign,
+        semantic_pooler: UprightRoIAlign | None,
         expertise: nn.Module | None,
         channels: int,
     ) -> None:
@@ -69,7 +69,7 @@ class Conversation(nn.Module):
         return maps if shared.semantics is None else [*maps, shared.semantics]
 
     def pool(self, maps: list[Tensor], boxes: Tensor, images: Tensor) -> Tensor:
-        boxes, levels = upright(boxes), len(self.in_features)
+        levels = len(self.in_features)
         features = self.pooler(maps[:levels], boxes, images)
         if self.semantic_pooler and self.semantic_projection:
             semantics = self.semantic_pooler(maps[levels:], boxes, images)
@@ -91,8 +91,8 @@ def build_conversation(cfg: CfgNode, shapes: dict[str, ShapeSpec], detection: bo
     return Conversation(
         in_features=names,
         extensive=extensive,
-        pooler=RotatedRoIAlign(size, [shapes[name].stride for name in names], model.LEVEL_SIZE),
-        semantic_pooler=RotatedRoIAlign(size, [finest_stride])
+        pooler=UprightRoIAlign(size, [shapes[name].stride for name in names], model.LEVEL_SIZE),
+        semantic_pooler=UprightRoIAlign(size, [finest_stride])
         if model.SEMANTIC_EXPERTISE
         else None,
         expertise=expertise(channels, model.INNER_CHANNELS) if model.CONVERSATION else None,

@@ -72,7 +72,8 @@ class TextRPN(RPN):
         anchors = torch.cat([level.tensor for level in self.anchor_generator(maps)])
         offsets = torch.cat([level.permute(0, 2, 3, 1).reshape(-1, 4) for level in deltas])
         scores = torch.cat([level.permute(0, 2, 3, 1).flatten() for level in logits]).float()
-        return anchors, offsets, scores.sigmoid().nan_to_num()
+        scores = scores.sigmoid()
+        return anchors, offsets, scores.where(scores > 0, 0)  # not NaN
 
     def propose(
         self, anchors: Tensor, offsets: Tensor, scores: Tensor, min_objectness: float
