@@ -8,6 +8,7 @@ import numpy as np
 
 from spotting.geometry import ribbons
 from spotting.geometry.scales import resize
+from spotting.runtime.long_words import join_pieces
 from spotting.runtime.outlines import find_outlines
 from spotting.runtime.reader import Detections, Reader
 from spotting.runtime.spec import SIZE_MULTIPLE, Engine
@@ -46,13 +47,19 @@ def find_candidates(
         wanted &= found.outlines.scores >= least_score
         if wanted.any():
             candidates += reader.read(found, np.flatnonzero(wanted))
+
+    def read_quad(quad: np.ndarray) -> Candidate:
+        outline = quad / found.to_picture - found.origin  # the last window has the whole picture
+        return reader.read(found, found.outlines.add_undetected(outline))[0]
+
+    if spec.reads_strips and spec.scales.largest_word:
+        candidates = join_pieces(image, candidates, read_quad)
     nothing = all(strength(word, spec) < spec.min_score for word in candidates)
     if nothing and photo and spec.reads_strips and min(image.shape[:2]) > 4:
         # It may be one word, cropped too closely to detect. Then only reading can tell.
-        whole = ribbons.rectangle(0, 0, *image.shape[1::-1]) / found.to_picture - found.origin
-        for word in reader.read(found, found.outlines.add_undetected(whole)):
-            if word.reading.merit > _SURE_OF_A_CROP and len(word.reading.text) > 1:
-                candidates.append(replace(word, detection_score=word.reading.confidence))
+        word = read_quad(ribbons.rectangle(0, 0, *image.shape[1::-1]))
+        if word.reading.merit > _SURE_OF_A_CROP and len(word.reading.text) > 1:
+            candidates.append(replace(word, detection_score=word.reading.confidence))
     return candidates
 
 

@@ -20,11 +20,13 @@ class Candidate:
     detection_score: float
     reading: Reading
     embedding: np.ndarray | None
+    # A very long word is seldom sure in every character, but is as surely there as its best piece.
+    support: float = 0
 
 
 def strength(word: Candidate, spec: ModelSpec) -> float:
-    share = spec.reading_weight
-    return word.detection_score ** (1 - share) * word.reading.confidence**share
+    share, confidence = spec.reading_weight, max(word.reading.confidence, word.support)
+    return word.detection_score ** (1 - share) * confidence**share
 
 
 def calibration_terms(words: Sequence[Candidate]) -> np.ndarray:
