@@ -4,7 +4,7 @@ It prints a line of JSON for each photo or video frame, as `spotting read -o` wr
 """
 
 import json
-import sys
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -23,18 +23,34 @@ def pictures(path: Path) -> Iterator[tuple[Path, Any]]:
             yield photo, cv2.imread(str(photo))
 
 
+def find_words(reader: RapidOCR, image: Any) -> list[tuple[str, float, Any]]:
+    lines = reader(image, return_word_box=True).word_results
+    lines = lines if lines and lines[0] and lines[0][0] else ()
+    return [word for line in lines for word in line if word[2] is not None]
+
+
+def read_crop(reader: RapidOCR, image: Any) -> list[tuple[str, float, Any]]:
+    """Its recogniser alone, which is how it is meant to be given one upright word."""
+    result = reader(image, use_det=False, use_cls=False)
+    height, width = image.shape[:2]
+    return [(result.txts[0], result.scores[0], [(0, 0), (width, 0), (width, height), (0, height)])]
+
+
 if __name__ == "__main__":
-    engine, *paths = sys.argv[1:]  # "openvino", or "onnxruntime", which is its default
-    engines = {f"{stage}.engine_type": EngineType(engine) for stage in ("Det", "Cls", "Rec")}
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("engine", choices=["openvino", "onnxruntime"], help="its default is last")
+    parser.add_argument("paths", type=Path, nargs="+")
+    parser.add_argument("--min-score", type=float, default=0)
+    parser.add_argument("--crops", action="store_true", help="each picture is one word")
+    args = parser.parse_args()
+    engines = {f"{stage}.engine_type": EngineType(args.engine) for stage in ("Det", "Cls", "Rec")}
     reader = RapidOCR(params={**engines, "Global.log_level": "error"})
-    for path in paths:
-        for file, image in pictures(Path(path)):
-            lines = reader(image, return_word_box=True).word_results
+    for path in args.paths:
+        for file, image in pictures(path):
             words = [
                 {"text": text, "score": float(score), "polygon": [list(map(float, p)) for p in box]}
-                for line in (lines if lines and lines[0] and lines[0][0] else ())
-                for text, score, box in line
-                if box is not None
+                for text, score, box in (read_crop if args.crops else find_words)(reader, image)
+                if score >= args.min_score
             ]
             size = {"width": image.shape[1], "height": image.shape[0]}
             print(json.dumps({"file": str(file), **size, "words": words}))
