@@ -10,7 +10,7 @@ from scipy.linalg import sqrtm
 from spotting.errors import InputError, SpottingError
 from spotting.formats.video import Frame
 from spotting.geometry.ribbons import rectangle
-from spotting.runtime.video import link, stretches
+from spotting.runtime.video import link, steps_of, stretches
 from spotting.text.alphabet import Alphabet
 from spotting.text.decoding import Reading
 from spotting.tracking.distances import POSITION_SCORES, wasserstein_scores
@@ -19,13 +19,14 @@ from spotting.tracking.pool import tracklet_scores
 from spotting.tracking.settings import TrackerSettings
 from spotting.tracking.spots import Spots
 from spotting.tracking.tracker import Tracker
+from spotting.tracking.views import views
 
 ALPHABET = Alphabet()
 DEFAULT = TrackerSettings(window=3, alpha=1.0, min_score=0.2)
 PAPER = replace(
     DEFAULT,
     **dict.fromkeys(("motion", "cuts", "text_changes", "whole_track"), False),
-    **dict.fromkeys(("weak_score", "max_gap", "memory", "min_evidence"), 0),
+    **dict.fromkeys(("weak_score", "leeway", "max_gap", "memory", "min_evidence", "rereads"), 0),
 )
 
 
@@ -67,14 +68,22 @@ def shifted(image, x, y=0):
     return cv2.warpAffine(image, matrix, image.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
 
 
+def with_sign(left):
+    """A wall with something to follow around `at(left, top=200)`."""
+    image = wall(0)
+    image[190:230, left - 10 : left + 70] = wall(1)[:40, :80]
+    return image
+
+
 def follow(images, look, settings=DEFAULT, every_frame=True):
     """`look` stands for the model: it gives the words of a frame, by its index."""
     frames = (Frame(i, i / 25, image) for i, image in enumerate(images))
+    indices = ((step, np.array(step.frame.index)) for step, _ in steps_of(frames))
     looks = (
-        (s.steps, None if s.image is None else look(s.steps[-1].frame.index))
-        for s in stretches(frames, every_frame)
+        (s, None if s.image is None else look(int(s.image)))
+        for s in stretches(indices, every_frame)
     )
-    return link(looks, Tracker(settings, ALPHABET))
+    return link(looks, Tracker(settings, ALPHABET), lambda index: look(int(index)))
 
 
 def test_wasserstein_score_equals_the_matrix_root_form():
@@ -141,7 +150,20 @@ def test_without_embeddings_position_decides():
 
 
 def test_a_weak_word_continues_a_track_but_starts_none():
-    assert run(DEFAULT, spots(at(0)), spots(at(3, 300), margin=-0.1))[0][1] == [1, 0]
+    assert run(DEFAULT, spots(at(0)), spots(at(3, 300), margin=-0.15))[0][1] == [1, 0]
+
+
+@pytest.mark.parametrize("leeway, frames, tracks", [(0.1, 12, 1), (0.1, 1, 0), (0, 12, 0)])
+def test_a_word_that_no_frame_would_report_can_make_a_track(leeway, frames, tracks):
+    faint = [spots(at(0), margin=-0.04)] * frames
+    assert len(run(replace(DEFAULT, leeway=leeway), spots(at()), *faint)[1]) == tracks
+
+
+@pytest.mark.parametrize("hidden, tracks", [(False, 0), (True, 1)])
+def test_a_miss_counts_against_a_track_only_while_it_is_in_sight(hidden, tracks):
+    images = [with_sign(400)] * 4 + [wall(0) if hidden else with_sign(400)] * 30
+    found = follow(images, lambda i: spots(at(400, top=200) if i < 4 else at(), margin=0.05))
+    assert len(list(found)) == tracks
 
 
 @pytest.mark.parametrize("settings, lefts", [(DEFAULT, [0, 2, 4, 6]), (PAPER, [0, 6])])
@@ -183,6 +205,34 @@ def test_one_clear_frame_outweighs_doubtful_ones():
     assert run(DEFAULT, doubtful, spots(at(0), texts=["EXIT"]), doubtful)[1][0].text == "EXIT"
 
 
+def rereading(frame, text, asked):
+    def read_again(outlines):
+        asked.extend(outlines)
+        return [reading(text)] * len(outlines)
+
+    return replace(frame, read_again=[read_again] * len(frame.polygons))
+
+
+@pytest.mark.parametrize("settings, text", [(DEFAULT, "SALE"), (PAPER, "SAL")])
+def test_other_outlines_mend_a_misreading_that_every_frame_repeats(settings, text):
+    frame = rereading(spots(at(0), texts=["SAL"]), "SALE", [])
+    assert run(settings, *[frame] * 10)[1][0].text == text
+
+
+@pytest.mark.parametrize("words, confidence, reads", [(1, 0.99, 4), (30, 0.1, 3 * DEFAULT.rereads)])
+def test_rereading_stops_when_the_text_is_sure_and_has_a_limit(words, confidence, reads):
+    asked = []
+    frame = spots(at(*range(0, 100 * words, 100)), confidence=confidence)
+    run(DEFAULT, *[rereading(frame, "word", asked)] * 3)
+    assert len(asked) == reads
+
+
+def test_views_lengthen_and_slant_an_outline():
+    longer, _, slanted = views(at(0)[0], 0, 3)
+    np.testing.assert_allclose(longer, rectangle(0, 0, 70, 20), atol=0.01)
+    np.testing.assert_allclose(slanted, [[-3, 0], [57, 0], [63, 20], [3, 20]], atol=0.01)
+
+
 @pytest.mark.parametrize("shift", [(0, 0), (7, -3), (100, 40), (-130, 0)])
 def test_the_camera_is_followed_through_a_jolt(shift):
     step = compare(Glimpse.of(0, 0, wall(0)), Glimpse.of(1, 1, shifted(wall(0), *shift)))
@@ -205,19 +255,33 @@ def test_tracks_end_at_a_cut(cuts, starts):
     assert [track.boxes[0].frame for track in tracks] == starts
 
 
-def test_flow_carries_a_word_that_moves_by_itself_between_key_frames():
-    lefts = [300 + round(40 * np.sin(i / 4)) for i in range(25)]
-    images, looked = [wall(0) for _ in lefts], []
-    for image, left in zip(images, lefts, strict=True):
-        image[190:230, left - 10 : left + 70] = wall(1)[:40, :80]
+@pytest.mark.parametrize("swing, looks, error", [(12, range(3, 9), 2), (120, range(12, 14), 7)])
+def test_a_moving_word_is_followed_and_a_fast_one_gets_more_looks(swing, looks, error):
+    lefts = [300 + round(swing * np.sin(i / 4)) for i in range(25)]
+    images, looked = map(with_sign, lefts), []
 
     def look(index):
         looked.append(index)
         return spots(at(lefts[index], top=200))
 
     (track,) = follow(images, look, every_frame=False)
-    assert len(looked) < 10
-    assert [box.polygon[0, 0] for box in track.boxes] == pytest.approx(lefts, abs=2)
+    assert len(looked) in looks
+    assert [box.polygon[0, 0] for box in track.boxes] == pytest.approx(lefts, abs=error)
+
+
+def test_a_track_has_boxes_just_while_its_word_is_there():
+    images = [with_sign(400) if 3 <= i < 19 else wall(0) for i in range(30)]
+    (track,) = follow(images, lambda i: spots(at(400, top=200) if 8 <= i < 14 else at()))
+    assert [box.frame for box in track.boxes] == list(range(3, 19))
+
+
+def test_what_passes_in_front_of_a_word_does_not_drag_it_off():
+    images = [with_sign(400) for _ in range(40)]
+    for index, image in enumerate(images):
+        image[150:270, 240 + 8 * index : 340 + 8 * index] = wall(2)[:120, :100]
+    (track,) = follow(images, lambda i: spots(at() if 6 < i < 30 else at(400, top=200)))
+    assert max(abs(box.polygon[0, 0] - 400) for box in track.boxes) < 10
+    assert not {18, 19} & {box.frame for box in track.boxes}
 
 
 @pytest.mark.parametrize("start", range(1, 10))

@@ -1,52 +1,33 @@
 """Scores a tracker on some clips: whole, with each addition off, and as the paper has it."""
 
 from argparse import ArgumentParser
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.tracking.baselines import link_like_bytetrack
-from benchmarks.tracking.clips import Clip, load_clips, score_row
+from benchmarks.tracking.clips import Clip, Truth, list_clips, score_row
+from spotting.metrics.video import score_video, summarise_videos
 from spotting.results import Track, Word
 from spotting.runtime.engines import load_engine
-from spotting.runtime.spec import Engine
-from spotting.runtime.video import KeyFrames, associator, link
-from spotting.text.alphabet import Alphabet
+from spotting.runtime.spec import Engine, ModelSpec
 from spotting.text.lexicon_distance import search_form
 from spotting.tracking.distances import POSITION_SCORES, iou_scores
 from spotting.tracking.pool import Associate
-from spotting.tracking.spots import Spots
-from spotting.tracking.tracker import Tracker
 
 ADDITIONS = (
-    *("motion", "weak_score", "max_gap", "memory"),
-    *("cuts", "text_changes", "min_evidence", "whole_track"),
+    *("motion", "weak_score", "leeway", "max_gap"),
+    *("memory", "cuts", "text_changes", "min_evidence"),
 )
-PAPER = dict.fromkeys(ADDITIONS, 0)
-
-
-def track(
-    clip: Clip,
-    engine: Engine,
-    every_frame: bool = True,
-    associate: Associate | None = None,
-    **settings: Any,
-) -> list[Track]:
-    spec = replace(engine.spec, tracker=replace(engine.spec.tracker, **settings))
-    keys = KeyFrames(every_frame)
-
-    def looks() -> Iterator[tuple[list[Any], Spots | None]]:
-        for step in clip.steps:
-            yield (
-                [step],
-                clip.spots(step, spec) if keys.is_due(step) or step is clip.steps[-1] else None,
-            )
-
-    tracker = Tracker(spec.tracker, Alphabet(spec.alphabet), associate or associator(engine))
-    return list(link(looks(), tracker))
+PAPER = dict.fromkeys((*ADDITIONS, "whole_track"), 0)
+READERS: dict[str, dict[str, Any]] = {
+    "every frame": {},
+    "default": {"every_frame": False},
+    "without rereads": {"rereads": 0},
+    "without whole_track": {"whole_track": False},
+}
 
 
 def cosine(threshold: float, sharpness: float) -> Associate:
@@ -59,71 +40,78 @@ def cosine(threshold: float, sharpness: float) -> Associate:
     return associate
 
 
-def like_bytetrack(clip: Clip, engine: Engine) -> list[Track]:
+def like_bytetrack(clip: Clip, spec: ModelSpec) -> list[Track]:
     frames = []
     for step in clip.steps:
-        spots = clip.spots(step, engine.spec)
+        spots = clip.spots(step.frame.index, spec)
         texts = (reading.text for reading in spots.readings)
         frames.append(list(map(Word, texts, spots.margins.tolist(), spots.polygons)))
     return link_like_bytetrack(frames)
 
 
-def reading_errors(clips: list[Clip], engine: Engine, **settings: Any) -> tuple[float, float]:
-    """Percent misread by the frame and by the track, over the found words that are on a track."""
+def reading_errors(clip: Clip, tracks: list[Track], spec: ModelSpec) -> list[list[bool]]:
+    """For each found word that is on a track: whether the frame misreads it, and the track."""
     wrong = []
-    for clip in clips:
-        tracks = track(clip, engine, **settings)
-        for step in clip.steps:
-            spots = clip.spots(step, engine.spec)
-            labels = [label for label in clip.truth[step.frame.index] if label.cared_for]
-            boxes = [(t, b) for t in tracks for b in t.boxes if b.frame == step.frame.index]
-            strong = np.flatnonzero(spots.margins >= 0)
-            if labels and boxes and len(strong):
-                truth = np.array([label.polygon for label in labels])
-                by_frame = iou_scores(truth, spots.polygons[strong], 0)
-                by_track = iou_scores(truth, np.array([box.polygon for _, box in boxes]), 0)
-                for label, a, b in zip(labels, by_frame, by_track, strict=True):
-                    if min(a.max(), b.max()) > 0.5:
-                        texts = spots.readings[strong[a.argmax()]].text, boxes[b.argmax()][0].text
-                        wrong.append([search_form(t) != search_form(label.text) for t in texts])
-    return tuple(100 * np.mean(wrong, 0))
+    for step in clip.steps:
+        spots = clip.spots(step.frame.index, spec)
+        labels = [label for label in clip.truth[step.frame.index] if label.cared_for]
+        boxes = [(t, b) for t in tracks for b in t.boxes if b.frame == step.frame.index]
+        strong = np.flatnonzero(spots.margins >= 0)
+        if labels and boxes and len(strong):
+            truth = np.array([label.polygon for label in labels])
+            by_frame = iou_scores(truth, spots.polygons[strong], 0)
+            by_track = iou_scores(truth, np.array([box.polygon for _, box in boxes]), 0)
+            for label, a, b in zip(labels, by_frame, by_track, strict=True):
+                if min(a.max(), b.max()) > 0.5:
+                    texts = spots.readings[strong[a.argmax()]].text, boxes[b.argmax()][0].text
+                    wrong.append([search_form(t) != search_form(label.text) for t in texts])
+    return wrong
 
 
-def variants(
-    engine: Engine, cosine_settings: list[float]
-) -> dict[str, Callable[[Clip], list[Track]]]:
-    def with_settings(**settings: Any) -> Callable[[Clip], list[Track]]:
-        return lambda clip: track(clip, engine, **settings)
-
-    alone = {**PAPER, "distance": "none"}
+def ablations(cosine_settings: list[float]) -> dict[str, dict[str, Any]]:
     return {
-        "default": with_settings(every_frame=False),
-        "every frame": with_settings(),
-        "like ByteTrack": lambda clip: like_bytetrack(clip, engine),
-        **{f"without {name}": with_settings(**{name: 0}) for name in ADDITIONS},
-        **{f"paper, {name}": with_settings(**PAPER, distance=name) for name in POSITION_SCORES},
-        **{f"paper, window {n}": with_settings(**PAPER, window=n) for n in (2, 4, 16)},
-        "paper, position alone": with_settings(**PAPER, appearance=False),
-        "paper, cosine alone": with_settings(**alone, associate=cosine(*cosine_settings)),
+        **{f"without {name}": {name: 0} for name in ADDITIONS},
+        **{f"paper, {name}": {**PAPER, "distance": name} for name in POSITION_SCORES},
+        **{f"paper, window {n}": {**PAPER, "window": n} for n in (2, 4, 16)},
+        "paper, position alone": {**PAPER, "appearance": False},
+        "paper, cosine alone": {**PAPER, "distance": "none", "associate": cosine(*cosine_settings)},
     }
+
+
+def report(folder: Path, engine: Engine, variants: dict[str, dict[str, Any]]) -> None:
+    """A clip at a time, since its frames' features are kept for rereading."""
+    spec = engine.spec
+    truths: list[Truth] = []
+    wrong: dict[str, list[list[bool]]] = defaultdict(list)
+    tracks, scores = defaultdict(list), defaultdict(list)
+    for path in list_clips(folder):
+        clip = Clip(path, engine, min(spec.tracker.weak_score or 1, spec.min_score))
+        truths.append(clip.truth)
+        for name, settings in READERS.items():
+            tracks[name].append(clip.track(**settings))
+            wrong[name] += reading_errors(clip, tracks[name][-1], spec)
+        tracks["like ByteTrack"].append(like_bytetrack(clip, spec))
+        for name, settings in variants.items():  # rereading changes no box
+            scores[name].append(score_video(clip.truth, clip.track(rereads=0, **settings)))
+
+    print("| tracker | tracking IDF1 | MOTA | switches | spotting IDF1 | detection F |")
+    for name, results in tracks.items():
+        print(f"| {name} | {score_row(truths, results)} |")
+    for name, videos in scores.items():
+        total = summarise_videos(videos)
+        print(f"| {name} | {total['IDF1']:.1f} | {total['MOTA']:.1f} | {total['switches']} |")
+    print("\n| tracker | misread by the frame | by the track |")
+    for name, errors in wrong.items():
+        print("| {} | {:.1%} | {:.1%} |".format(name, *np.mean(errors, 0)))
 
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("clips", type=Path, help="a folder")
     parser.add_argument("--model", default="glotsformer-s")
-    parser.add_argument("--cache", type=Path, help="a folder in which to keep this model's words")
-    parser.add_argument("--rows", type=int, help="stop after this many")
+    parser.add_argument("--brief", action="store_true", help="leave out the ablations of linking")
     parser.add_argument(
         "--cosine", type=float, nargs=2, default=[0.6, 10], help="threshold, sharpness"
     )
     args = parser.parse_args()
-    engine = load_engine(args.model).for_batches()[0]
-    clips = load_clips(args.clips, load_engine(args.model), args.cache)
-    print("| tracker | tracking IDF1 | MOTA | switches | spotting IDF1 | detection F |")
-    for name, tracker in list(variants(engine, args.cosine).items())[: args.rows]:
-        row = score_row((clip.truth for clip in clips), list(map(tracker, clips)))
-        print(f"| {name} | {row} |", flush=True)
-    print(
-        "misread: {:.1f}% by the frame, {:.1f}% by the track".format(*reading_errors(clips, engine))
-    )
+    report(args.clips, load_engine(args.model, 1), {} if args.brief else ablations(args.cosine))

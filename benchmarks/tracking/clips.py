@@ -1,10 +1,12 @@
-"""Clips with what a model sees in every frame, kept so that trackers can be compared."""
+"""Clips with what a model sees in their frames, kept so that trackers can be compared."""
 
-import pickle
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
+from typing import Any
+
+import numpy as np
 
 from spotting.formats.icdar_video import read_video_labels
 from spotting.formats.labels import Label
@@ -14,62 +16,76 @@ from spotting.metrics.video import Spelling, count_detections, score_video, summ
 from spotting.results import Track
 from spotting.runtime.pipeline import find_candidates
 from spotting.runtime.spec import Engine, ModelSpec
-from spotting.runtime.video import Stretch, stretches
+from spotting.runtime.video import associator, link, steps_of, stretches
 from spotting.runtime.words import Candidate, choose_words
-from spotting.runtime.workers import map_in_order
-from spotting.tracking.motion import Step
-from spotting.tracking.spots import Spots
+from spotting.text.alphabet import Alphabet
+from spotting.text.decoding import Reading
+from spotting.tracking.pool import Associate
+from spotting.tracking.spots import ReadAgain, Spots
+from spotting.tracking.tracker import Tracker
 
-_WEAKEST = 0.5  # no setting that is compared takes weaker words
+Truth = dict[int, list[Label]]
 
 
-@dataclass(frozen=True)
 class Clip:
-    path: Path
-    truth: dict[int, list[Label]]
-    steps: list[Step]
-    candidates: list[list[Candidate]]
-    _chosen: dict[tuple[float, ...], Spots] = field(default_factory=dict)
+    """The model looks at each frame once at most, for words as weak as `weakest`."""
 
-    def spots(self, step: Step, spec: ModelSpec) -> Spots:
-        index, weak = step.frame.index, spec.tracker.weak_score
-        key = (index, weak, spec.min_score, spec.reading_weight)
+    def __init__(self, path: Path, engine: Engine, weakest: float) -> None:
+        self.truth = truth_of(path)
+        self.steps, self._images = zip(*steps_of(read_frames(path)), strict=True)
+        self._engine, self._weakest = engine, weakest
+        self._candidates: dict[int, list[Candidate]] = {}
+        self._chosen: dict[tuple[float, ...], Spots] = {}
+
+    def spots(self, index: int, spec: ModelSpec) -> Spots:
+        if index not in self._candidates:
+            words = find_candidates(self._images[index], self._engine, self._weakest, photo=False)
+            self._candidates[index] = [
+                replace(word, read_again=word.read_again and _remembering(word.read_again))
+                for word in words
+            ]
+        weak, size = spec.tracker.weak_score, self.steps[index].frame.size
+        key = (index, weak, spec.min_score)
         if key not in self._chosen:
-            self._chosen[key] = choose_words(self.candidates[index], spec, step.frame.size, weak)
+            self._chosen[key] = choose_words(self._candidates[index], spec, size, weak)
         return self._chosen[key]
+
+    def track(
+        self, every_frame: bool = True, associate: Associate | None = None, **settings: Any
+    ) -> list[Track]:
+        """As `spotting track` would, but for the tracker's `settings`."""
+        spec = replace(self._engine.spec, tracker=replace(self._engine.spec.tracker, **settings))
+
+        def look(index: np.ndarray) -> Spots:
+            return self.spots(int(index), spec)
+
+        # A frame's index stands for its pixels.
+        parts = stretches(((step, np.array(step.frame.index)) for step in self.steps), every_frame)
+        looks = ((part, None if part.image is None else look(part.image)) for part in parts)
+        associate = associate or associator(self._engine)
+        return list(link(looks, Tracker(spec.tracker, Alphabet(spec.alphabet), associate), look))
+
+
+def _remembering(read_again: ReadAgain) -> ReadAgain:
+    known: dict[bytes, list[Reading]] = {}
+
+    def read(outlines: np.ndarray) -> list[Reading]:
+        if (key := outlines.tobytes()) not in known:
+            known[key] = read_again(outlines)
+        return known[key]
+
+    return read
 
 
 def list_clips(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.mp4"))
 
 
-def truth_of(clip: Path) -> dict[int, list[Label]]:
+def truth_of(clip: Path) -> Truth:
     return read_video_labels(clip.with_name(f"{clip.stem}_GT.xml"))
 
 
-def load_clips(folder: Path, engine: Engine, cache: Path | None) -> list[Clip]:
-    """`cache` is a folder for this model alone."""
-    saved = cache and cache / f"{folder.name}.pickle"
-    if saved and saved.exists():
-        return pickle.loads(saved.read_bytes())
-    engine, workers = engine.for_batches()
-
-    def look(stretch: Stretch) -> tuple[Step, list[Candidate]]:
-        assert stretch.image is not None
-        return stretch.steps[0], find_candidates(stretch.image, engine, _WEAKEST, photo=False)
-
-    clips = []
-    for path in list_clips(folder):
-        frames = (stretch for stretch in stretches(read_frames(path), True) if stretch.steps)
-        steps, candidates = zip(*map_in_order(look, frames, workers), strict=True)
-        clips.append(Clip(path, truth_of(path), list(steps), list(candidates)))
-    if saved:
-        saved.parent.mkdir(parents=True, exist_ok=True)
-        saved.write_bytes(pickle.dumps(clips))
-    return clips
-
-
-def score_row(truths: Iterable[dict[int, list[Label]]], results: Sequence[list[Track]]) -> str:
+def score_row(truths: Iterable[Truth], results: Sequence[list[Track]]) -> str:
     """Tracking IDF1, MOTA, identity switches, spotting IDF1, and the IDF1 that perfect ids would
     give, which is the boxes' detection F. They are cells of a table."""
     pairs = list(zip(truths, results, strict=True))

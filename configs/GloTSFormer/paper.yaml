@@ -13,12 +13,14 @@ MODEL:
   TRACKER:  # without our additions
     MOTION: false
     WEAK_SCORE: 0.0
+    LEEWAY: 0.0
     MAX_GAP: 0.0
     MEMORY: 0.0
     CUTS: false
     TEXT_CHANGES: false
     MIN_EVIDENCE: 0.0
     WHOLE_TRACK: false
+    REREADS: 0
 DATASETS:
   TRAIN: [icdar2015_video_train]
   TEST: [icdar2015_video_test]

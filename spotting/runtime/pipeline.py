@@ -37,7 +37,7 @@ def find_candidates(
     photo: bool = True,
 ) -> list[Candidate]:
     """Every detection that could reach `least_strength`, read. A word may come at two scales."""
-    spec, reader = engine.spec, Reader(image, engine)
+    spec, reader = engine.spec, Reader(image, engine, lasting=not photo)
     candidates = []
     # Even a perfect reading can't lift a weaker detection to `least_strength`.
     least_score = (

@@ -1,7 +1,8 @@
 """Reading what a detector found."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from spotting.runtime.outlines import Outlines
 from spotting.runtime.spec import Engine
 from spotting.runtime.words import Candidate
 from spotting.text.alphabet import Alphabet
-from spotting.text.decoding import decode
+from spotting.text.decoding import Reading, decode
 
 _WORDS_AT_ONCE = 32
 _DOUBTFUL, _SURE = 0.4, 0.75  # a reading, and one of the same word upside down that replaces it
@@ -28,10 +29,10 @@ class Detections:
 
 
 class Reader:
-    """For one picture."""
+    """For one picture. A `lasting` one's words can be read again, so they keep its features."""
 
-    def __init__(self, image: np.ndarray, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, image: np.ndarray, engine: Engine, lasting: bool = False) -> None:
+        self._engine, self._lasting = engine, lasting
         self._cutter = StripCutter(image) if engine.spec.reads_strips else None
         self._alphabet = Alphabet(engine.spec.alphabet)
 
@@ -47,7 +48,15 @@ class Reader:
         for word, candidate in self._attempt(found, doubtful, flipped):
             if candidate.reading.merit > _SURE and set(candidate.reading.text) - _EITHER_WAY_UP:
                 best[word] = candidate
+        if self._lasting:
+            for word, candidate in best.items():
+                best[word] = replace(candidate, read_again=partial(self._again, found, word))
         return list(best.values())
+
+    def _again(self, found: Detections, word: int, polygons: np.ndarray) -> list[Reading]:
+        outlines = polygons / found.to_picture - found.origin
+        attempts = self._attempt(found, np.full(len(polygons), word), outlines)
+        return [candidate.reading for _, candidate in attempts]
 
     def _attempt(
         self, found: Detections, words: np.ndarray, outlines: np.ndarray

@@ -1,7 +1,8 @@
-"""From frames to tracks. The model looks at key frames, and flow carries words between them."""
+"""From frames to tracks. The model looks at key frames, and words are followed between them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from spotting.tracking.tracker import Tracker
 
 _CHANGE = 20  # grey levels
 _AFTER_A_CHANGE = 0.15  # seconds since the last key frame
+_HALFWAY = 0.06  # to the next; two frames at the usual rates
 _MOST_SKIPPED = 30  # frames, whatever their times say
 
 
@@ -30,6 +32,7 @@ class Stretch:
 
     steps: list[Step]
     image: np.ndarray | None
+    spare: tuple[Step, np.ndarray] | None = None  # a frame to look at too, if words move fast
 
 
 class KeyFrames:
@@ -52,21 +55,34 @@ class KeyFrames:
             self._last_key, self._changed, self._skipped = time, False, 0
         return due
 
+    @property
+    def is_halfway(self) -> bool:
+        return self._last_time - self._last_key >= _HALFWAY
 
-def stretches(frames: Iterable[Frame], every_frame: bool) -> Iterator[Stretch]:
-    keys, before = KeyFrames(every_frame), None
+
+def steps_of(frames: Iterable[Frame]) -> Iterator[tuple[Step, np.ndarray]]:
+    before = None
+    for frame in frames:
+        step = compare(before, Glimpse.of(frame.index, frame.time, frame.image))
+        before = step.frame
+        yield step, frame.image
+
+
+def stretches(frames: Iterable[tuple[Step, np.ndarray]], every_frame: bool) -> Iterator[Stretch]:
+    keys, spare = KeyFrames(every_frame), None
     steps: list[Step] = []
     try:
-        for frame in frames:
-            steps.append(compare(before, Glimpse.of(frame.index, frame.time, frame.image)))
-            before = steps[-1].frame
-            if keys.is_due(steps[-1]):
-                yield Stretch(steps, frame.image.copy())  # a camera may use its buffer again
-                steps = []
+        for step, image in frames:
+            steps.append(step)
+            if keys.is_due(step):
+                yield Stretch(steps, image.copy(), spare)  # a camera may use its buffer again
+                steps, spare = [], None
+            elif not spare and keys.is_halfway:
+                spare = step, image.copy()
     except InputError:
         yield Stretch(steps, None)
         raise
-    yield Stretch(steps, frame.image if steps else None)
+    yield Stretch(steps, image if steps else None, spare)
 
 
 def associator(engine: Engine) -> Associate | None:
@@ -81,13 +97,20 @@ def make_tracker(engine: Engine, spell: Callable[[Reading], str] | None = None) 
     return Tracker(spec.tracker, Alphabet(spec.alphabet), associator(engine), spell)
 
 
-def link(looks: Iterable[tuple[list[Step], Spots | None]], tracker: Tracker) -> Iterator[Track]:
-    """Each list of steps comes with the words of its last frame."""
+def link(
+    looks: Iterable[tuple[Stretch, Spots | None]],
+    tracker: Tracker,
+    look: Callable[[np.ndarray], Spots],
+) -> Iterator[Track]:
+    """Each stretch comes with the words of its last frame. `look` finds those of a spare one."""
     try:
-        for steps, spots in looks:
-            for step in steps:
-                seen = spots if step is steps[-1] else None
-                tracker.update(step.frame.index, step.frame.time, seen, step)
+        for stretch, spots in looks:
+            for step in stretch.steps:
+                seen, time = spots if step is stretch.steps[-1] else None, step.frame.time
+                spare = stretch.spare
+                if seen is None and spare and step is spare[0] and tracker.is_restless(time):
+                    seen = look(spare[1])
+                tracker.update(step.frame.index, time, seen, step)
             while tracker.ended:
                 yield tracker.ended.pop(0)
     except (InputError, KeyboardInterrupt):
@@ -106,11 +129,12 @@ def follow(
 ) -> Iterator[Track]:
     """Tracks as they end. After a broken frame or Ctrl-C the open ones come, and then the error."""
     engine, workers = engine.for_batches()
+    look = partial(spot, engine=engine, photo=False)
 
-    def look(stretch: Stretch) -> tuple[list[Step], Spots | None]:
+    def with_words(stretch: Stretch) -> tuple[Stretch, Spots | None]:
         if stretch.image is None:
-            return stretch.steps, None
-        return stretch.steps, spot(stretch.image, engine, photo=False)
+            return stretch, None
+        return replace(stretch, image=None), look(stretch.image)
 
-    looks = map_in_order(look, stretches(frames, every_frame), workers)
-    return link(looks, make_tracker(engine, spell))
+    looks = map_in_order(with_words, stretches(steps_of(frames), every_frame), workers)
+    return link(looks, make_tracker(engine, spell), look)

@@ -9,7 +9,7 @@ from spotting.geometry.overlap import find_leaders, over_smaller
 from spotting.runtime.outlines import OUTLINES
 from spotting.runtime.spec import EMBEDDING_SIZE, ModelSpec
 from spotting.text.decoding import Reading
-from spotting.tracking.spots import Spots
+from spotting.tracking.spots import ReadAgain, Spots
 
 _SAME_PLACE = 0.55  # of the smaller word's area
 
@@ -22,6 +22,7 @@ class Candidate:
     embedding: np.ndarray | None
     # A very long word is seldom sure in every character, but is as surely there as its best piece.
     support: float = 0
+    read_again: ReadAgain | None = None
 
 
 def strength(word: Candidate, spec: ModelSpec) -> float:
@@ -65,4 +66,5 @@ def choose_words(
         margins=(strengths[kept] - spec.min_score).astype(np.float32),
         readings=[words[i].reading for i in kept],
         embeddings=embeddings,
+        read_again=[words[i].read_again for i in kept],
     )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from spotting.tracking.distances import POSITION_SCORES
+from spotting.tracking.following import heading
 from spotting.tracking.pool import Associate, Pool
 from spotting.tracking.reading import is_other_text
 from spotting.tracking.settings import TrackerSettings
@@ -22,10 +23,6 @@ def assign(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows, columns = linear_sum_assignment(gains.clip(0), maximize=True)
     accepted = wanted[rows, columns]
     return rows[accepted], columns[accepted]
-
-
-def _heading(ribbon: np.ndarray) -> np.ndarray:
-    return ribbon[len(ribbon) // 2 - 1] - ribbon[0]
 
 
 class Matcher:
@@ -61,7 +58,7 @@ class Matcher:
                 surest = tracks[track].surest
                 # A word that is now read from its other end says nothing about a change.
                 if is_other_text(surest.reading, spots.readings[word]) and (
-                    _heading(surest.box.polygon) @ _heading(spots.polygons[word]) > 0
+                    heading(surest.box.polygon) @ heading(spots.polygons[word]) > 0
                 ):
                     gains[word, track] = 0
                     replaced += [tracks[track]] if position[word, track] > 0.5 else []

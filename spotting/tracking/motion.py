@@ -1,18 +1,15 @@
-"""How the camera, and each word, moves from one frame to the next."""
+"""How the camera moves from one frame to the next."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from spotting.geometry.ribbons import sides_at
 from spotting.geometry.scales import zoomed
 
 _FLOW_SIDE = 640  # pixels; the camera is followed at a quarter of this
 _GRID = np.dstack(np.meshgrid(np.linspace(0.08, 0.92, 8), np.linspace(0.1, 0.9, 5))).reshape(-1, 2)
-_ALONG_WORD = np.array([0.15, 0.5, 0.85])
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
-_ROUND_TRIP = 1.0  # pixels by which flow forward and then back may miss its start
 _PATCH_ERROR = 30  # mean grey levels
 _SAME_SCENE = 0.5  # correlation
 STILL = np.eye(2, 3, dtype=np.float32)
@@ -54,12 +51,12 @@ def transform(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def _flow(
-    before: np.ndarray, after: np.ndarray, points: np.ndarray, guesses: np.ndarray, window: int
+    before: np.ndarray, after: np.ndarray, points: np.ndarray, guesses: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Where the points go, and which of them could be followed."""
     moved, found, errors = cv2.calcOpticalFlowPyrLK(
         *(before, after, points, guesses.copy()),
-        winSize=(window, window),
+        winSize=(9, 9),
         maxLevel=2,
         criteria=_STOP,
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
@@ -99,7 +96,7 @@ def _camera(old: np.ndarray, new: np.ndarray) -> np.ndarray:
 def _fit(
     old: np.ndarray, new: np.ndarray, points: np.ndarray, guesses: np.ndarray
 ) -> tuple[np.ndarray, int]:
-    moved, followed = _flow(old, new, points, guesses, 9)
+    moved, followed = _flow(old, new, points, guesses)
     if followed.sum() >= 4:
         camera, inliers = cv2.estimateAffinePartial2D(
             points[followed], moved[followed], ransacReprojThreshold=0.7, maxIters=50
@@ -107,23 +104,3 @@ def _fit(
         if camera is not None and inliers.sum() >= 4 and 0.7 < np.hypot(*camera[0, :2]) < 1.4:
             return camera.astype(np.float32), int(inliers.sum())
     return STILL.copy(), 0
-
-
-def carry(
-    polygons: np.ndarray, before: Glimpse, after: Glimpse, camera: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The words in the later frame, and which were really followed. The rest go with the camera."""
-    guessed = transform(camera, polygons)
-    if not len(polygons):
-        return guessed, np.zeros(0, bool)
-    points = (np.add(*sides_at(polygons, _ALONG_WORD)) / 2).reshape(-1, 2)
-    starts = (points * before.zoom - 0.5).astype(np.float32)
-    guesses = transform(camera, points) * np.float32(before.zoom) - 0.5
-    moved, forward = _flow(before.grey, after.grey, starts, guesses, 13)
-    returned, backward = _flow(after.grey, before.grey, moved, starts + moved - guesses, 13)
-    good = forward & backward & (np.abs(returned - starts).max(1) < _ROUND_TRIP)
-    good = good.reshape(len(polygons), -1, 1)
-    followed = good.sum((1, 2)) >= 2
-    offsets = ((moved - guesses).reshape(len(polygons), -1, 2) * good).sum(1, keepdims=True)
-    offsets *= followed[:, None, None] / good.sum(1, keepdims=True).clip(1) / before.zoom
-    return guessed + offsets, followed

@@ -11,9 +11,12 @@ from spotting.text.decoding import Reading
 
 _SURE = 0.8
 _SURE_OF_DIGITS = 0.95
+_SETTLED = 0.85
 
 
 class PlainVote:
+    is_settled = True
+
     def __init__(self) -> None:
         self._votes: Counter[str] = Counter()
         self._readings: dict[str, Reading] = {}
@@ -40,6 +43,12 @@ class PooledProbabilities:
         weight = height * (reading.confidence + 0.02) * length
         self._weights[length] += weight
         self._sums[length] = self._sums.get(length, 0) + weight * reading.char_probs
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the readings agree on the length, and are sure of each character."""
+        share = max(self._weights.values()) / (sum(self._weights.values()) or 1)
+        return share * self.result().confidence > _SETTLED
 
     def result(self) -> Reading:
         length = max(self._weights, key=self._weights.__getitem__)

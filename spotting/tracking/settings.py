@@ -16,14 +16,16 @@ class TrackerSettings:
     appearance: bool = True  # whether the Transformer's score counts
 
     # Our additions. Each is off at False or 0, and times are in seconds.
-    motion: bool = True  # expect a word where optical flow, or else its own speed, has taken it
-    weak_score: float = 0.6  # a word this strong can continue a track, though not start one
+    motion: bool = True  # expect a word where its pixels, the camera or its speed have taken it
+    weak_score: float = 0.6  # a word this strong is tracked, though a photo wouldn't report it
+    leeway: float = 0.1  # a word this far under the threshold starts a track, and is evidence
     max_gap: float = 0.3  # a track is filled in over gaps up to this long
     memory: float = 3.0  # a lost word can be found again for this long
     cuts: bool = True  # tracks end at a cut
     text_changes: bool = True  # new text in an old place starts a track
-    min_evidence: float = 0.01  # seconds times strength over the threshold; less is a flicker
+    min_evidence: float = 0.01  # seconds times strength; a track with less is dropped
     whole_track: bool = True  # read from all frames' probabilities, not by a plain vote
+    rereads: int = 8  # in a key frame, of uncertain tracks' words with other outlines
 
     def __post_init__(self) -> None:
         if self.distance not in POSITION_SCORES:

@@ -1,9 +1,12 @@
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from spotting.results import Word
 from spotting.text.decoding import Reading
+
+ReadAgain = Callable[[np.ndarray], list[Reading]]  # one word, with (M, K, 2) other outlines
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class Spots:
     margins: np.ndarray  # strength less the model's threshold, so negative for a weak word
     readings: list[Reading]
     embeddings: np.ndarray | None  # (N, size), from a model that associates
+    read_again: Sequence[ReadAgain | None] = ()  # for each word, in a frame of video
 
     def words(self) -> list[Word]:
         texts = (reading.text for reading in self.readings)

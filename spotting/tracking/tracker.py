@@ -3,26 +3,29 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import compress, pairwise, repeat
+from itertools import compress, repeat
 
-import cv2
 import numpy as np
 
 from spotting.geometry.overlap import over_smaller, overlap_table
 from spotting.geometry.ribbons import measure
-from spotting.results import Track, TrackBox
+from spotting.results import Track
 from spotting.text.alphabet import Alphabet
 from spotting.text.decoding import Reading
+from spotting.tracking.following import Moment
 from spotting.tracking.matching import Matcher
-from spotting.tracking.motion import Step, carry, transform
+from spotting.tracking.motion import STILL, Step
 from spotting.tracking.pool import Associate
 from spotting.tracking.reading import PlainVote, PooledProbabilities
 from spotting.tracking.settings import LONGEST_UNSEEN, TrackerSettings
-from spotting.tracking.spots import Spots
+from spotting.tracking.spots import ReadAgain, Spots
 from spotting.tracking.tracks import LiveTrack, Sighting
+from spotting.tracking.views import views
 
 _HISTORY = 40  # frames
 _SHORTEST_LOOK = 0.01  # seconds, for frames whose times are equal
+_CALMING = 0.3  # seconds for which words count as restless
+_VIEWS_AT_ONCE = 4
 
 
 class Tracker:
@@ -38,16 +41,17 @@ class Tracker:
         self._settings, self._alphabet, self._spell = settings, alphabet, spell
         self._matcher = Matcher(settings, associate)
         self._live: list[LiveTrack] = []
-        self._history: deque[Step] = deque(maxlen=_HISTORY)
+        self._history: deque[Moment] = deque(maxlen=_HISTORY)
         self._last_id = 0
         self._last_look = -np.inf  # when the model last looked
+        self._last_stir = -np.inf  # when a word last moved fast on its own
         self._size = np.full(2, np.inf, np.float32)
         self.ended: list[Track] = []
 
     def update(
         self, index: int, time: float, spots: Spots | None, step: Step | None = None
     ) -> np.ndarray:
-        """The words' track ids, from 1; 0 for a weak word that continues no track.
+        """The words' track ids, from 1; 0 for a word too weak to start a track.
 
         `spots` is None for a frame that the model skips, and `step` where there are no pixels.
         """
@@ -57,57 +61,57 @@ class Tracker:
                 self.finish()
         if step:
             self._size = np.array(step.frame.size, np.float32)
-            if self._settings.motion:
-                self._history.append(step)
-        self._move(index, time)
-        return np.zeros(0, np.int64) if spots is None else self._observe(index, time, spots)
+        camera, pixels = (step.camera, step.frame) if step else (STILL, None)
+        if self._settings.motion:
+            self._history.append(Moment(index, time, camera, pixels, self.is_restless(time)))
+            for track in self._live:
+                track.move(self._history[-1])
+        else:
+            self._history.append(Moment(index, time, STILL, None, False))
+        ids = np.zeros(0, np.int64) if spots is None else self._observe(spots)
+        real = filter(self._is_real, self._live)
+        if self._history[-1].pixels and any(track.is_restless(index) for track in real):
+            self._last_stir = time
+        return ids
+
+    def is_restless(self, time: float) -> bool:
+        """Whether words have lately moved fast on their own, so that following may lose them."""
+        return time - self._last_stir < _CALMING
 
     def finish(self) -> None:
         self._end(self._live)
         self._matcher.forget()
-        self._last_look = -np.inf
+        self._last_look = self._last_stir = -np.inf
 
-    def _move(self, index: int, time: float) -> None:
-        if not self._live:
-            return
-        polygons = np.array([track.polygon for track in self._live])
-        followed = np.zeros(len(polygons), bool)
-        if len(self._history) > 1:
-            before, step = self._history[-2], self._history[-1]
-            tried = np.array([track.followed for track in self._live])
-            carried = carry(polygons[tried], before.frame, step.frame, step.camera)
-            polygons = transform(step.camera, polygons)
-            polygons[tried], followed[tried] = carried
-        elif self._settings.motion and not self._history:
-            polygons += np.array([track.velocity for track in self._live])[:, None]
-        for track, polygon, good in zip(self._live, polygons, followed.tolist(), strict=True):
-            track.move(TrackBox(index, time, polygon.copy()), good, self._settings.max_gap)
+    def _is_real(self, track: LiveTrack) -> bool:
+        return track.evidence >= self._settings.min_evidence
 
-    def _observe(self, index: int, time: float, spots: Spots) -> np.ndarray:
+    def _observe(self, spots: Spots) -> np.ndarray:
+        settings, now = self._settings, self._history[-1]
+        seconds = min(max(now.time - self._last_look, _SHORTEST_LOOK), LONGEST_UNSEEN)
         matches, replaced = self._matcher.match(spots, self._live)
         missed = [track for track in self._live if track not in matches]
-        ids, appeared = np.zeros(len(matches), np.int64), []
-        for word, sighting in enumerate(self._sightings(index, time, spots)):
-            if matches[word] or spots.margins[word] >= 0:
-                track = matches[word] or self._start(sighting)
-                track.see(sighting)
+        earliest = min(self._last_look, now.time - (0 if replaced else settings.max_gap))
+        traced_to = max((m.index for m in self._history if m.time <= earliest), default=-1)
+        ids = np.zeros(len(matches), np.int64)
+        for word, sighting in enumerate(self._sightings(spots, seconds)):
+            if matches[word] or spots.margins[word] >= -settings.leeway:
+                matches[word] = track = matches[word] or self._start(sighting)
+                track.see(sighting, self._history, traced_to)
                 ids[word] = track.id
-                if len(track.boxes) == 1 or track.boxes[-2].frame < index - 1:
-                    appeared.append(track)
         self._matcher.remember(spots, ids)
-        self._trace_back(appeared, time - (0 if replaced else self._settings.max_gap))
-        self._lose(missed, replaced, spots.polygons[ids > 0], time)
-        self._last_look = time
+        self._reread(zip(matches, spots.read_again, strict=False))
+        self._lose(missed, replaced, spots.polygons[ids > 0], seconds)
+        self._last_look = now.time
         return ids
 
-    def _sightings(self, index: int, time: float, spots: Spots) -> Iterator[Sighting]:
-        seconds = min(max(time - self._last_look, _SHORTEST_LOOK), LONGEST_UNSEEN)
+    def _sightings(self, spots: Spots, seconds: float) -> Iterator[Sighting]:
         return map(
             Sighting,
-            (TrackBox(index, time, polygon.copy()) for polygon in spots.polygons),
+            map(self._history[-1].box, spots.polygons.copy()),
             measure(spots.polygons)[1].tolist(),
             spots.scores.tolist(),
-            (spots.margins.clip(0) * seconds).tolist(),
+            ((spots.margins + self._settings.leeway).clip(0) * seconds).tolist(),
             spots.readings,
             repeat(None) if spots.embeddings is None else spots.embeddings,
         )
@@ -115,37 +119,37 @@ class Tracker:
     def _start(self, first: Sighting) -> LiveTrack:
         self._last_id += 1
         reader = PooledProbabilities(self._alphabet) if self._settings.whole_track else PlainVote()
-        self._live.append(LiveTrack(self._last_id, reader, first))
+        self._live.append(LiveTrack(self._last_id, reader, first, self._settings.max_gap))
         return self._live[-1]
 
-    def _trace_back(self, tracks: list[LiveTrack], earliest: float) -> None:
-        """A word was usually there before it was found, at least since the last look."""
-        floors = np.array([t.boxes[-2].frame if len(t.boxes) > 1 else -1 for t in tracks])
-        polygons = np.array([track.polygon for track in tracks])
-        going = np.ones(len(tracks), bool)
-        limit = min(self._last_look, earliest)
-        for later, earlier in pairwise(reversed(self._history)):
-            frame = earlier.frame
-            going &= floors < frame.index
-            if frame.time <= limit or not going.any():
-                return
-            camera = cv2.invertAffineTransform(later.camera)
-            polygons[going], going[going] = carry(polygons[going], later.frame, frame, camera)
-            for word in np.flatnonzero(going):
-                tracks[word].insert(TrackBox(frame.index, frame.time, polygons[word].copy()))
+    def _reread(self, seen: Iterable[tuple[LiveTrack | None, ReadAgain | None]]) -> None:
+        """The tracks whose text is uncertain take turns."""
+        left = self._settings.rereads * self._settings.whole_track
+        real = [(track, read) for track, read in seen if track and read and self._is_real(track)]
+        for track, read in sorted(real, key=lambda pair: pair[0].rereads):
+            # Each gets one turn: an outline that cuts off a letter can make every frame sure.
+            if left > 0 and not (track.rereads and track.reader.is_settled):
+                count = min(left, _VIEWS_AT_ONCE)
+                for reading in read(views(track.polygon, track.rereads, count)):
+                    track.reader.add(reading, track.last.height)
+                track.rereads += count
+                left -= count
 
     def _lose(
-        self, missed: list[LiveTrack], replaced: list[LiveTrack], found: np.ndarray, time: float
+        self, missed: list[LiveTrack], replaced: list[LiveTrack], found: np.ndarray, seconds: float
     ) -> None:
-        settings = self._settings
-        for track in missed:
-            track.miss(settings.max_gap)
-        if len(found) and (followed := [track for track in missed if track.followed]):
-            places = np.array([track.polygon for track in followed])
+        settings, time = self._settings, self._history[-1].time
+        in_sight = [track for track in missed if track.followed]
+        for track in in_sight:  # nothing hides it, and yet the model doesn't take it for text
+            track.evidence -= settings.leeway * seconds
+        if in_sight and len(found):
+            places = np.array([track.polygon for track in in_sight])
             for track in compress(
-                followed, overlap_table(places, found, over_smaller).max(1) > 0.5
+                in_sight, overlap_table(places, found, over_smaller).max(1) > 0.5
             ):
-                track.displace()
+                track.displaced = True
+        for track in missed:
+            track.miss()
         self._end(
             track
             for track in missed
@@ -156,13 +160,12 @@ class Tracker:
     def _end(self, tracks: Iterable[LiveTrack]) -> None:
         for track in list(tracks):
             self._live.remove(track)
-            if track.evidence < self._settings.min_evidence:
+            if not self._is_real(track):
                 continue
-            track.settle()
-            polygons = np.array([box.polygon for box in track.boxes])
+            polygons = np.array([box.polygon for box in track.boxes()])
             centres = polygons.mean(1)
             in_view = ((centres >= 0) & (centres <= self._size)).all(1)
-            clipped = zip(track.boxes, polygons.clip(0, self._size), strict=True)
+            clipped = zip(track.boxes(), polygons.clip(0, self._size), strict=True)
             boxes = [replace(box, polygon=polygon) for box, polygon in compress(clipped, in_view)]
             reading = track.reader.result()
             if boxes and (text := self._spell(reading) if self._spell else reading.text):

@@ -1,12 +1,18 @@
 """A track that has not ended."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from spotting.results import TrackBox
 from spotting.text.decoding import Reading
+from spotting.tracking.following import Follower, Moment, in_between, outline_drift
+from spotting.tracking.patches import Patch
 from spotting.tracking.reading import PlainVote, PooledProbabilities
+
+_FAST = 0.25  # word heights a frame
 
 
 @dataclass(frozen=True)
@@ -14,59 +20,61 @@ class Sighting:
     box: TrackBox
     height: float
     score: float
-    evidence: float  # its strength over the threshold, times the seconds that it stands for
+    evidence: float  # that the track is text
     reading: Reading
     embedding: np.ndarray | None
 
 
 class LiveTrack:
-    """Between sightings its boxes are guesses. They are kept if optical flow followed the word
-    through them, or if it is seen again soon."""
+    """Its boxes are where the model saw it, where its pixels were found, and in short gaps."""
 
     def __init__(
-        self, track_id: int, reader: PlainVote | PooledProbabilities, first: Sighting
+        self,
+        track_id: int,
+        reader: PlainVote | PooledProbabilities,
+        first: Sighting,
+        max_gap: float,
     ) -> None:
         self.id, self.reader = track_id, reader
         self.last = self.surest = first
-        self.polygon = first.box.polygon  # where it is expected now
-        self.velocity = np.zeros(2, np.float32)  # pixels a frame, for want of optical flow
-        self.followed = False  # by optical flow, without a break since it was last seen
-        self.misses = 0  # frames since then in which the model looked and didn't find it
-        self.boxes: list[TrackBox] = []
+        self.followed = False  # whether its pixels were found in this frame
+        self.displaced = False  # whether another word has been seen in its place since it was
+        self.misses = 0  # frames since it was seen in which the model looked and didn't find it
+        self.rereads = 0
         self.evidence = self.score = 0.0
+        self._max_gap = max_gap
+        self._follower = Follower(first.box.polygon, None, np.zeros(2, np.float32))
         self._sightings = 0
-        self._guesses: list[TrackBox] = []
-        self._trusted = 0  # of the guesses
+        self._boxes: list[TrackBox] = []  # up to its last sighting
+        self._tail: list[TrackBox] = []  # where its pixels have been found since
 
-    def move(self, box: TrackBox, followed: bool, max_gap: float) -> None:
-        """Goes on to the next frame, where it has not been looked for yet."""
-        self.polygon = box.polygon
-        self.followed &= followed
-        if self.misses and box.time - self.last.box.time > max_gap:
-            self.followed = False
-        else:
-            self._guesses.append(box)
-            self._trusted += self.followed
+    @property
+    def polygon(self) -> np.ndarray:
+        """Where it is expected now."""
+        return self._follower.polygon
 
-    def miss(self, max_gap: float) -> None:
-        self.misses += 1
-        if self.misses == 1 and self._guesses[-1].time - self.last.box.time > max_gap:
-            self._guesses.pop()
+    def is_restless(self, frame: int) -> bool:
+        """Whether it moves fast on its own, or got away before its speed could be known."""
+        if self._sightings == 1 and frame == self.last.box.frame + 1 and not self.followed:
+            return True
+        return self.misses < 2 and math.hypot(*self._follower.velocity) > _FAST * self.last.height
 
-    def see(self, sighting: Sighting) -> None:
-        box = sighting.box
-        drift = box.polygon - self.polygon
-        if self.followed and np.abs(drift).max() < sighting.height / 2:  # two outlines beat one
-            drift /= 2
-            box = replace(box, polygon=self.polygon + drift)
-        if self._guesses and self._guesses[-1].frame == box.frame:
-            self._bridge(drift, sighting.height)
-        self.settle()
-        self.boxes.append(box)
-        if frames := box.frame - self.last.box.frame:
-            shift = (box.polygon - self.last.box.polygon).mean(0)
-            self.velocity += (shift / frames - self.velocity) / 2
-        self.last, self.polygon, self.followed, self.misses = sighting, box.polygon, True, 0
+    def move(self, now: Moment) -> None:
+        """Goes on to the next frame, where the model has not looked for it yet."""
+        self.followed = self._follower.advance(now.camera, now)
+        if self.followed and self._is_soon(self.last.box, now.time):
+            self._tail.append(now.box(self.polygon))
+
+    def see(self, sighting: Sighting, history: Sequence[Moment], traced_to: int) -> None:
+        """In the last frame of `history`. It was usually there before, so its pixels are looked
+        for in the frames after `traced_to`."""
+        box, pixels = self._correct(sighting), history[-1].pixels
+        patch = Patch(box.polygon, pixels) if pixels else None
+        self._follower = Follower(box.polygon, patch, self._follower.velocity)
+        known = (self._tail or self._boxes)[-1].frame if self._boxes else -1
+        traced = list(self._follower.trace_back(history, max(known, traced_to)))
+        self._keep([*self._tail, *traced[::-1], box], history)
+        self.last, self.misses, self.displaced = sighting, 0, False
         if sighting.reading.confidence >= self.surest.reading.confidence:
             self.surest = sighting
         self.reader.add(sighting.reading, sighting.height)
@@ -74,29 +82,41 @@ class LiveTrack:
         self._sightings += 1
         self.score += (sighting.score - self.score) / self._sightings
 
-    def _bridge(self, drift: np.ndarray, height: float) -> None:
-        """Spreads the error of the last guess over the others, which can then all be trusted."""
-        self._trusted = steps = len(self._guesses)
-        # The outline may now start at another corner, and then only its middle can be compared.
-        if steps > 1 and np.abs(drift - drift.mean(0)).max() > 2 * height:
-            drift = drift.mean(0)
-        self._guesses = [
-            replace(guess, polygon=guess.polygon + drift * np.float32(step / steps))
-            for step, guess in enumerate(self._guesses[:-1], 1)
+    def miss(self) -> None:
+        """The model has looked at this frame, and not found it."""
+        self.misses += 1
+        first = self.followed and self.misses == 1
+        if first and not self._is_soon(self.last.box, self._tail[-1].time):
+            self._tail.pop()
+
+    def boxes(self) -> list[TrackBox]:
+        return self._boxes if self.displaced else self._boxes + self._tail
+
+    def _correct(self, sighting: Sighting) -> TrackBox:
+        """The sighting's box, after what it shows to be wrong with the following is mended."""
+        box, since = sighting.box, self.last.box.frame
+        frames = max(box.frame - since, 1)
+        self._tail = [earlier for earlier in self._tail if earlier.frame < box.frame]
+        if not self.followed:
+            error = (box.polygon - self.polygon).mean(0)
+            self._follower.velocity = self._follower.velocity + error / (2 * frames)
+            return box
+        if np.abs(box.polygon - self.polygon).max() < sighting.height / 2:  # two outlines beat one
+            box = replace(box, polygon=(box.polygon + self.polygon) / 2)
+        drift = outline_drift(self.polygon, box.polygon)
+        self._tail = [
+            replace(earlier, polygon=earlier.polygon + drift * ((earlier.frame - since) / frames))
+            for earlier in self._tail
         ]
+        return box
 
-    def settle(self) -> None:
-        """Keeps the guesses that can be trusted, and drops the rest."""
-        self.boxes += self._guesses[: self._trusted]
-        self._guesses, self._trusted = [], 0
+    def _keep(self, boxes: list[TrackBox], history: Sequence[Moment]) -> None:
+        for box in boxes:
+            if self._boxes and self._is_soon(self._boxes[-1], box.time):
+                self._boxes += in_between(self._boxes[-1], box, history)
+            self._boxes.append(box)
+        self._tail = []
 
-    def displace(self) -> None:
-        """Another word has been seen in its place, so it has not been followed here."""
-        self.followed, self._trusted = False, 0
-
-    def insert(self, box: TrackBox) -> None:
-        """A box from between its last two sightings, or from before the first."""
-        place = len(self.boxes)
-        while place and self.boxes[place - 1].frame > box.frame:
-            place -= 1
-        self.boxes.insert(place, box)
+    def _is_soon(self, box: TrackBox, time: float) -> bool:
+        """Until the model has looked and missed the word, no time is too long."""
+        return not self.misses or time - box.time <= self._max_gap
