@@ -14,18 +14,21 @@ from spotting.export.graphs import GraphWriter, probe
 
 _PASSING = ("Relu", "Add")  # these keep a channel's factor
 _MOST_GAIN = 16
+_SWAMPED = 0.6  # of a typical channel's share of the range before a block, what is left after it
 
 
 def balance(model: onnx.ModelProto, inputs: Sequence[dict[str, Any]]) -> None:
-    writer = GraphWriter(model.graph)
-    groups = _groups(model.graph, writer.constants)
+    groups = _groups(model.graph, GraphWriter(model.graph).constants)
     ranges: dict[str, Any] = defaultdict(float)
     for values in probe(model, [name for names, _, _ in groups for name in names], inputs):
         for name, value in values.items():
             ranges[name] = ranges[name] + np.abs(value).max((0, 2, 3)) ** 2
+    reaches = {name: np.sqrt(total / (total.max() + 1e-12)) for name, total in ranges.items()}
+    _free_swamped_sums(model.graph, reaches)
 
-    for names, makers, users in groups:
-        reach = np.max([np.sqrt(ranges[name] / (ranges[name].max() + 1e-12)) for name in names], 0)
+    writer = GraphWriter(model.graph)
+    for names, makers, users in _groups(model.graph, writer.constants):
+        reach = np.max([reaches[name] for name in names], 0)
         depthwise = [writer.constants[user.input[1]].shape[1] == 1 for user in users]
         # A dense convolution's weights share a scale too, so they take half of the unevenness.
         gain = (reach.clip(1 / _MOST_GAIN) ** (-1 if all(depthwise) else -0.5)).astype(np.float32)
@@ -39,6 +42,25 @@ def balance(model: onnx.ModelProto, inputs: Sequence[dict[str, Any]]) -> None:
                 len(weight) // len(per_filter), 0
             )
     writer.nodes += model.graph.node
+    writer.finish()
+
+
+def _free_swamped_sums(graph: onnx.GraphProto, reaches: dict[str, np.ndarray]) -> None:
+    """A stage's last blocks may blow up a few channels, which the earlier ones keep small, so no
+    factors suit both. A depthwise identity on such a block's shortcut lets each have its own."""
+    writer = GraphWriter(graph)
+    sums = {node.output[0] for node in graph.node if node.op_type == "Add"}.intersection(reaches)
+    for node in graph.node:
+        for index, name in enumerate(node.input if node.output[0] in sums else ()):
+            if name in sums and np.median(reaches[node.output[0]]) < _SWAMPED * np.median(
+                reaches[name]
+            ):
+                channels, shortcut = len(reaches[name]), f"{node.name}.shortcut"
+                identity = np.ones((channels, 1, 1, 1), np.float32)
+                node.input[index] = writer.add("Conv", [name, identity], shortcut, group=channels)
+                writer.nodes[-1].name += ".identity"  # the quantiser names nodes after tensors
+                reaches[shortcut] = reaches[node.output[0]]  # it need be no finer than the sum
+        writer.nodes.append(node)
     writer.finish()
 
 

@@ -13,12 +13,15 @@ import numpy as np
 import onnx
 
 from spotting.export.graphs import GraphWriter, probe
+from spotting.export.rounding import PatchStatistics, round_with_feedback
 from spotting.export.stem import PIXELS
 
 _LARGEST_WEIGHT = 63  # but for depthwise kernels: AVX2 adds two products in 16 bits
 _FEWEST_FILTERS = 12  # narrower layers predict numbers, and keep their precision
 _KEPT_IN_FLOAT = ("classifier", "roi_join")
 _WITHIN_RANGE = 0.9  # the share of inputs in which no value of a tensor is clipped
+
+_Patches = dict[tuple[str, tuple[int, ...]], PatchStatistics]  # by tensor and kernel size
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,13 @@ def quantise(model: onnx.ModelProto, inputs: Iterable[dict[str, Any]]) -> None:
     writer = GraphWriter(graph)
     operands, results = _choose(graph, writer.constants)
     tensors = sorted({*results, *(name for names in operands.values() for name in names)})
-    activations = _measure(model, tensors, inputs)
+    kernels = {
+        (node.input[0], writer.constants[node.input[1]].shape[2:])
+        for node in graph.node
+        if node.name in operands and node.op_type == "Conv" and not _is_grouped(node)
+    }
+    patches = {(name, kernel): PatchStatistics(kernel) for name, kernel in kernels}
+    activations = _measure(model, tensors, inputs, patches)
     rounded = {name: name for name in (*results, PIXELS)}
 
     def add_rounding(name: str, source: str, output: str) -> str:
@@ -47,7 +56,8 @@ def quantise(model: onnx.ModelProto, inputs: Iterable[dict[str, Any]]) -> None:
                 rounded[name] = add_rounding(name, name, f"{name}.rounded")
             node.input[index] = rounded[name]
             if node.op_type == "Conv":
-                _round_weights(writer, node, activations[name])
+                kernel = writer.constants[node.input[1]].shape[2:]
+                _round_weights(writer, node, activations[name], patches.get((name, kernel)))
         writer.nodes.append(node)
         if (name := node.output[0]) in results:
             node.output[0] = f"{name}.exact"
@@ -84,10 +94,12 @@ def _choose(
 
 
 def _measure(
-    model: onnx.ModelProto, tensors: list[str], inputs: Iterable[dict[str, Any]]
+    model: onnx.ModelProto, tensors: list[str], inputs: Iterable[dict[str, Any]], patches: _Patches
 ) -> dict[str, _Activation]:
     means, extremes = defaultdict(list), defaultdict(list)
     for values in probe(model, tensors, inputs):
+        for (name, _), statistics in patches.items():
+            statistics.add(values[name])
         for name, value in values.items():
             means[name].append(value.mean((0, 2, 3)))
             extremes[name].append((-value.min(), value.max()))
@@ -99,12 +111,21 @@ def _measure(
     return activations
 
 
-def _round_weights(writer: GraphWriter, conv: onnx.NodeProto, source: _Activation) -> None:
+def _is_grouped(conv: onnx.NodeProto) -> bool:
+    return any(setting.name == "group" and setting.i > 1 for setting in conv.attribute)
+
+
+def _round_weights(
+    writer: GraphWriter, conv: onnx.NodeProto, source: _Activation, patches: PatchStatistics | None
+) -> None:
     weight, *bias = (writer.constants[name] for name in conv.input[1:])
     largest = 127 if weight.shape[1] == 1 < len(source.channel_means) else _LARGEST_WEIGHT
     scales = np.maximum(np.abs(weight).max((1, 2, 3)), 1e-4) / largest
     steps = scales[:, None, None, None]
-    whole = (weight / steps).round()
+    if patches is None or _is_grouped(conv):
+        whole = (weight / steps).round()
+    else:
+        whole = round_with_feedback(weight / steps, patches.covariance(), largest)
     means = source.channel_means.reshape(-1, weight.shape[1])
     means = means.repeat(len(weight) // len(means), 0)
     corrected = sum(bias) - ((whole * steps - weight).sum((2, 3)) * means).sum(1)
