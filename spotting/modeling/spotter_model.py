@@ -73,13 +73,19 @@ class SpotterModel(TextModel):
     @staticmethod
     def as_batch(image: Tensor) -> Tensor:
         """What `detect` is given, as `pyramid` takes it."""
-        return torch.stack([image[:, :, channel] for channel in (2, 1, 0)])[None]
+        return torch.stack([image[:, :, channel] for channel in (2, 1, 0)], 2)[None].permute(
+            0, 3, 1, 2
+        )
 
     def pyramid(self, images: Tensor) -> dict[str, Tensor]:
         """From (N, 3, H, W) RGB bytes."""
-        pixels = images.to(torch.float32, copy=True).sub_(self.pixel_mean).mul_(self.pixel_scale)
-        pixels = pixels.contiguous(memory_format=torch.channels_last)
-        return self.backbone(pixels)
+        # Row by row, because a CPU is slow to broadcast over three channels.
+        rows = images.permute(0, 2, 3, 1).flatten(2).to(torch.float32, copy=True)
+        mean, scale = (
+            v.flatten().repeat(images.shape[3]) for v in (self.pixel_mean, self.pixel_scale)
+        )
+        pixels = rows.sub_(mean).mul_(scale).reshape(*rows.shape[:2], -1, 3)
+        return self.backbone(pixels.permute(0, 3, 1, 2))
 
     def training_pyramid(self, batch: SceneBatch) -> dict[str, Tensor]:
         images = batch.images.flip(3).permute(0, 3, 1, 2)
