@@ -58,7 +58,7 @@ def test_ink_is_followed_to_the_spaces_and_no_further(part, degrees, inverted, u
 
 @pytest.mark.parametrize(
     "text, confidence, joins",
-    [(ADDRESS, 0.2, True), (ADDRESS, 1e-6, False), ("x" * 40, 0.99, False), ("bakery", 1, False)],
+    [(ADDRESS, 0.2, True), (ADDRESS, 1e-6, False), ("x" * 40, 1, False), (ADDRESS[:20], 1, False)],
 )
 def test_pieces_give_way_only_to_a_reading_that_bears_them_out(text, confidence, joins):
     line = f"Visit {ADDRESS}"

@@ -171,7 +171,7 @@ def _spaces(
     before, after = gaps[:-1], gaps[1:]
     centred = abs(before - after) < 0.3 * (before + after)
     room = min(_median(strides), 1.3 * pitch)
-    centred &= np.maximum(strides[:-1], strides[1:]) < 1.2 * room
+    centred &= starts[2:] - ends[:-2] < 1.45 * room
     centred &= (ends - starts)[1:-1] < 0.65 * room
     wide[:-1] &= ~centred
     wide[1:] &= ~centred

@@ -14,8 +14,8 @@ from spotting.runtime.words import Candidate
 _SHORTEST_PIECE, _SHORTEST_WORD = 4, 18  # characters
 _PLAUSIBLE, _SURE = 0.25, 0.75  # a piece's detection score times its reading's confidence
 _LEAST_CHARACTER_CONFIDENCE = 0.85  # as a geometric mean
-_LEAST_AGREEMENT = 70  # percent, between a piece's text and its part of the whole
-_MAY_BE_TWO_WORDS = re.compile(r"[^\d/@_:]{,24}")  # with a speck between them
+_LEAST_AGREEMENT = 60  # percent, between a piece's text and its part of the whole
+_MAY_BE_TWO_WORDS = re.compile(r"(?i)(?!www|http)[^\d@_]{,24}")  # with a mark or speck between
 
 
 def join_pieces(
@@ -48,7 +48,10 @@ def join_pieces(
         whole, pieces = read(run.quad()), [words[i] for i in np.flatnonzero(within)]
         if _MAY_BE_TWO_WORDS.fullmatch(whole.reading.text) and _meet(run, ends[within & plausible]):
             continue
-        if _is_better(whole, words[index], pieces):
+        # A decoder may give up half way.
+        if len(whole.reading.text) > 0.6 * run.length / pitch and _is_better(
+            whole, words[index], pieces
+        ):
             kept &= ~within
             score = max(whole.reading.confidence, *(piece.detection_score for piece in pieces))
             support = max(piece.reading.merit for piece in pieces)
@@ -69,7 +72,7 @@ def _is_better(whole: Candidate, surest: Candidate, pieces: list[Candidate]) -> 
         and confidence > _LEAST_CHARACTER_CONFIDENCE ** len(text)
         and partial_ratio(surest.reading.text.lower(), text.lower()) >= _LEAST_AGREEMENT
         and not any(
-            len(piece.reading.text) >= len(text) and piece.reading.confidence > confidence
+            len(piece.reading.text) == len(text) and piece.reading.confidence > confidence
             for piece in pieces
         )
     )
