@@ -14,8 +14,9 @@ import numpy as np
 from detectron2.data import DatasetCatalog
 
 from spotting.data.datasets import datasets_root, read_photo
-from spotting.data.sources import text_free_patch
+from spotting.errors import InputError
 from spotting.formats.labels import DONT_CARE
+from spotting.synthesis.backgrounds import text_free_patch
 from spotting.synthesis.fonts import FontLibrary, load_font
 from spotting.synthesis.lettering import Typesetter
 from spotting.synthesis.scenes import synthetic_scene
@@ -39,7 +40,11 @@ def split_fonts(source: Path, folder: Path) -> None:
     """Holds out every fifth family. Roboto, RobotoSlab and RobotoMono count as one."""
     families: dict[str, list[Path]] = {}
     for path in sorted(source.rglob("*.[ot]tf")):
-        if (font := load_font(path)) and font.can_write(LETTERS):
+        try:
+            font = load_font(path)
+        except InputError:
+            continue
+        if font.openly_licensed and font.can_write(LETTERS):
             families.setdefault(re.split(r"(?<=[a-z])[A-Z]|[-_]", path.stem)[0], []).append(path)
     for number, paths in enumerate(families.values()):
         target = folder / ("fonts" if number % 5 else "test_fonts")

@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 from detectron2.data import DatasetCatalog
 
+import spotting.data  # noqa: F401  (registers the datasets)
 from spotting import Spotter, Word
-from spotting.data.sources import text_free_patch, texture
 from spotting.formats.images import read_image
 from spotting.formats.records import read_photo
+from spotting.synthesis.backgrounds import text_free_patch, texture
 from spotting.synthesis.camera import degrade
 
 SIZE, GENERATED = 320, 40

@@ -83,6 +83,8 @@ def add_spotting_config(cfg: CfgNode) -> None:
     # Folders under DETECTRON2_DATASETS. With FONTS empty, Pillow's own font is used.
     cfg.SYNTHESIS.FONTS = "synthesis/fonts"
     cfg.SYNTHESIS.WORDS = "synthesis/words"
+    # Photos with no text to draw on. Empty for the unlabelled parts of the training photos.
+    cfg.SYNTHESIS.BACKGROUNDS = ""
 
     cfg.SOLVER.OPTIMIZER = "SGD"
     # For AdamW and Muon: [prefix, factor] pairs that scale parameters' learning rates.

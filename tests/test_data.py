@@ -9,6 +9,7 @@ from detectron2.data import DatasetCatalog
 
 from helpers import SCENES, SHARED_DATASETS, SIZE, tiny_config
 from spotting.data.scene_stream import SceneStream
+from spotting.data.strip_stream import StripStream
 from spotting.data.views import render_view
 from spotting.errors import SpottingError
 from spotting.geometry.scales import ScalePlan
@@ -139,3 +140,20 @@ def test_icdar2015_splits(monkeypatch):
     assert len({record["file_name"] for record in train + val}) == 1000
     labels = [label for record in test for label in record["labels"]]
     assert (len(labels), sum(not label.cared_for for label in labels)) == (5230, 3153)
+
+
+def test_training_draws_on_a_folder_of_backgrounds(datasets, tmp_path):
+    (tmp_path / "walls").mkdir()
+    cv2.imwrite(str(tmp_path / "walls" / "a.png"), np.full((90, 90, 3), (0, 200, 0), np.uint8))
+    settings = {
+        "DATASETS.TRAIN": ["icdar2015_train"],
+        "INPUT.AUGMENT": False,
+        "SYNTHESIS.SHARE": 1.0,
+        "SYNTHESIS.FONTS": "",
+        "SYNTHESIS.BACKGROUNDS": str(tmp_path / "walls"),
+    }
+    cfg = tiny_config("GloTSFormer", settings=settings)
+    batch = SceneStream(cfg, 24).draw_batch(np.random.default_rng(0))
+    pixels = torch.cat([sample["image"].flatten(1) for sample in batch], 1).numpy()
+    assert (abs(pixels.T - [0, 200, 0]).max(1) < 25).mean() > 0.25
+    assert {tuple(patch[0, 0]) for patch in StripStream(cfg, 8)._backgrounds} == {(0, 200, 0)}

@@ -11,7 +11,7 @@ import torch
 from detectron2.config import CfgNode, configurable
 
 from spotting.data.mixture import Mixture, training_sets
-from spotting.data.sources import build_typesetter, text_free_patch, texture
+from spotting.data.sources import build_backgrounds, build_typesetter
 from spotting.data.stream import BatchStream
 from spotting.data.views import plain_view, render_view
 from spotting.errors import SpottingError
@@ -19,6 +19,7 @@ from spotting.formats.records import Record, read_photos
 from spotting.geometry.scales import ScalePlan
 from spotting.layers.settings import scale_plan
 from spotting.synthesis import views
+from spotting.synthesis.backgrounds import Backgrounds, text_free_patch, texture
 from spotting.synthesis.lettering import Typesetter
 from spotting.synthesis.scenes import Scene, synthetic_scene
 from spotting.synthesis.texts import pick
@@ -49,6 +50,7 @@ class SceneStream(BatchStream):
         clip_span: int = 1,
         augment: bool = True,
         typesetter: Typesetter | None = None,
+        backgrounds: Backgrounds | None = None,
         synthetic_share: float = 0,
         cache_bytes: int = 0,
     ) -> None:
@@ -62,6 +64,7 @@ class SceneStream(BatchStream):
         self._typesetter, self._synthetic_share = typesetter, synthetic_share
         self._cache: dict[str, Scene] = {}
         self._cache_room = cache_bytes
+        self._own_backgrounds = backgrounds
         self._backgrounds: list[np.ndarray] = []
         self._drawn: deque[Scene] = deque(maxlen=_RECENT_SCENES)
 
@@ -76,6 +79,7 @@ class SceneStream(BatchStream):
             "clip_span": cfg.INPUT.CLIP_SPAN,
             "augment": cfg.INPUT.AUGMENT,
             "typesetter": build_typesetter(cfg) if cfg.SYNTHESIS.SHARE else None,
+            "backgrounds": build_backgrounds(cfg, cfg.INPUT.CROP_SIZE),
             "synthetic_share": cfg.SYNTHESIS.SHARE,
             "cache_bytes": cfg.DATALOADER.CACHE_MB * 2**20,
         }
@@ -154,6 +158,10 @@ class SceneStream(BatchStream):
             self._cache_room -= scene.image.nbytes
 
     def _keep_background(self, records: list[Record], rng: np.random.Generator) -> None:
-        patches = [text_free_patch(s.image, s.labels, self._size, rng) for s in self._load(records)]
+        if self._own_backgrounds:
+            patches = [self._own_backgrounds.draw(rng)]
+        else:
+            scenes = self._load(records)
+            patches = [text_free_patch(s.image, s.labels, self._size, rng) for s in scenes]
         self._backgrounds += patches or [texture(self._size, rng)]
         del self._backgrounds[:-_BACKGROUNDS]

@@ -11,7 +11,7 @@ import torch
 from detectron2.config import CfgNode, configurable
 
 from spotting.data.mixture import Mixture, training_sets
-from spotting.data.sources import build_typesetter, text_free_patch
+from spotting.data.sources import build_backgrounds, build_typesetter
 from spotting.data.stream import BatchStream
 from spotting.formats.label_checks import runs_across
 from spotting.formats.records import Record, read_photo, some_photos
@@ -19,13 +19,15 @@ from spotting.geometry import ribbons, strips
 from spotting.geometry.char_maps import char_map
 from spotting.geometry.scales import zoomed
 from spotting.synthesis import effects
+from spotting.synthesis.backgrounds import Backgrounds, text_free_patch
 from spotting.synthesis.camera import degrade
 from spotting.synthesis.lettering import Typesetter
-from spotting.synthesis.words import WordPicture, synthetic_decoy, synthetic_word
+from spotting.synthesis.words import BACKGROUND_SIZE, WordPicture, synthetic_decoy, synthetic_word
 from spotting.text.alphabet import NO_CHARACTER, Alphabet
 
 _TYPICAL_WIDTH = 96
 _MOST_PHOTOS = 5000  # of one dataset, since their words are kept in memory
+_OWN_BACKGROUNDS = 1000
 _DECOY_SHARE = 0.03  # of the synthetic samples
 
 
@@ -43,19 +45,25 @@ class StripStream(BatchStream):
         group_size: int,
         groups: int,
         ratios: Sequence[float] = (),
+        backgrounds: Backgrounds | None = None,
     ) -> None:
         self._typesetter, self._alphabet = typesetter, alphabet
         self._synthetic_share, self._group_size, self._groups = synthetic_share, group_size, groups
         self._waiting: dict[int, list[WordPicture]] = defaultdict(list)
         self._ready: deque[dict[str, Any]] = deque()
-        self._backgrounds = [] if datasets else [np.full((96, 96, 3), 128, np.uint8)]
+        self._backgrounds = (
+            [] if datasets else [np.full((BACKGROUND_SIZE, BACKGROUND_SIZE, 3), 128, np.uint8)]
+        )
         rng = np.random.default_rng(0)
         real: list[list[WordPicture]] = [[] for _ in datasets]
         for words, records in zip(real, datasets, strict=True):
             for record in some_photos(records, _MOST_PHOTOS):
                 photo = read_photo(record)
                 words += _real_words(photo, record, alphabet)
-                self._backgrounds.append(text_free_patch(photo, record["labels"], 96, rng))
+                patch = text_free_patch(photo, record["labels"], BACKGROUND_SIZE, rng)
+                self._backgrounds.append(patch)
+        if backgrounds:
+            self._backgrounds = [backgrounds.draw(rng) for _ in range(_OWN_BACKGROUNDS)]
         self._real = Mixture(real, ratios)
 
     @classmethod
@@ -63,6 +71,7 @@ class StripStream(BatchStream):
         return {
             **training_sets(cfg),
             "typesetter": build_typesetter(cfg),
+            "backgrounds": build_backgrounds(cfg, BACKGROUND_SIZE),
             "alphabet": Alphabet(cfg.MODEL.ALPHABET),
             "synthetic_share": cfg.SYNTHESIS.SHARE,
             "group_size": cfg.INPUT.STRIP_GROUP,

@@ -1,3 +1,4 @@
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -42,6 +43,11 @@ def replacing_text(path: Path) -> Iterator[TextIO]:
 def printable(text: str) -> str:
     """One line that can't command a terminal. The escapes are JSON's, so JSON stays valid."""
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def warn(fault: object) -> None:
+    """Logs what a run can go on without."""
+    logging.getLogger("spotting").warning(printable(str(fault)))
 
 
 def format_of(path: Path, suffixes: Sequence[str], option: str = "") -> str:

@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -27,6 +27,10 @@ _ADDRESSES = """
     @w #w w_w
 """.split()
 _PUNCTUATED = """w. w. w, w, w! w? w: w's w's (w) "w" w-w w/w w&w w* w... -w [w] w; 'w' """.split()
+
+_LONGEST = 100  # characters; OpenCV could not bend a line of longer words
+_FOREIGN, _NOT_PLAIN = "for characters outside the alphabet", "for digits or marks among words"
+_TOO_LONG = f"for having over {_LONGEST} characters"
 
 
 def pick(options: Sequence[T], rng: np.random.Generator) -> T:
@@ -62,29 +66,50 @@ class TextSampler:
 
     def __init__(self, alphabet: Alphabet, word_lists: Sequence[Sequence[str]]) -> None:
         self.alphabet = alphabet
-        usable = (
-            [word for word in words if word.isalpha() and alphabet.covers(word)]
-            for words in word_lists
-        )
-        self._word_lists = [words for words in usable if words]
+        self.left_out: dict[str, list[str]] = {_FOREIGN: [], _NOT_PLAIN: [], _TOO_LONG: []}
+        self._word_lists = [kept for words in word_lists if (kept := self._usable(words))]
+        self.count = sum(map(len, self._word_lists))
         counts = Counter("".join(word for words in self._word_lists for word in words).lower())
         self._common = [c for c, count in counts.items() if count > counts.total() / 1000]
         if not self._word_lists:
-            raise SpottingError("No word in SYNTHESIS.WORDS can be written in MODEL.ALPHABET.")
+            raise SpottingError(
+                f"No listed word of up to {_LONGEST} characters can be written in MODEL.ALPHABET, "
+                "or a command's --alphabet."
+                if any(word_lists)
+                else "There are no words in the word lists, which are .txt or .json files."
+            )
 
     @classmethod
-    def from_folder(cls, alphabet: Alphabet, folder: Path) -> "TextSampler":
-        """Each file or folder directly inside `folder` is one word list."""
-        if not folder.is_dir():
+    def from_folder(cls, alphabet: Alphabet, folder: Path) -> Self:
+        """Each file or folder directly inside `folder` is one word list. So is a lone file."""
+        if not folder.exists():
             raise SpottingError(
-                f"There is no folder of word lists {folder}. See datasets/README.md."
+                f"There is no folder of word lists, or list, {folder}. See docs/synthesis.md."
             )
-        return cls(alphabet, [list(read_words(source)) for source in sorted(folder.iterdir())])
+        sources = sorted(folder.iterdir()) if folder.is_dir() else [folder]
+        return cls(alphabet, [list(read_words(source)) for source in sources])
+
+    def _usable(self, words: Sequence[str]) -> list[str]:
+        plain_only, kept = self._is_prose(words), []
+        for word in words:
+            if not self.alphabet.covers(word):
+                self.left_out[_FOREIGN].append(word)
+            elif plain_only and not word.isalpha():
+                self.left_out[_NOT_PLAIN].append(word)
+            elif len(word) > _LONGEST:
+                self.left_out[_TOO_LONG].append(word)
+            else:
+                kept.append(word)
+        return kept
+
+    def _is_prose(self, words: Sequence[str]) -> bool:
+        """Among words, entries with digits or marks are litter. In a list of codes, they aren't."""
+        return 2 * sum(map(str.isalpha, words)) > len(words)
 
     def draw(self, rng: np.random.Generator) -> str:
         while not self.alphabet.covers(text := self._draw_any(rng)):
             pass
-        return text
+        return text[:_LONGEST]
 
     def _draw_any(self, rng: np.random.Generator) -> str:
         kind = rng.random()
@@ -116,3 +141,13 @@ class TextSampler:
         parts = pattern.replace("www", "\0")
         filled = (self._word(rng) if c == "w" else pick(choices.get(c, c), rng) for c in parts)
         return "".join(filled).replace("\0", "www")
+
+
+class ListedWords(TextSampler):
+    """Only the lists' entries, as they are written."""
+
+    def draw(self, rng: np.random.Generator) -> str:
+        return pick(pick(self._word_lists, rng), rng)
+
+    def _is_prose(self, words: Sequence[str]) -> bool:
+        return False

@@ -12,6 +12,7 @@ from spotting.synthesis.camera import degrade
 from spotting.synthesis.lettering import Lettering, Typesetter
 from spotting.synthesis.texts import pick
 
+BACKGROUND_SIZE = 96  # is enough for a word
 _SHORTEST_UPSIDE_DOWN = 4  # shorter words, such as NO and 96, may read both ways up
 
 
@@ -21,6 +22,7 @@ class WordPicture:
     ribbon: np.ndarray
     text: str  # empty where there is nothing to read
     char_boxes: np.ndarray | None = None  # (len(text), 4, 2)
+    ink: np.ndarray | None = None  # of the whole picture, at the size that it was drawn
 
 
 def synthetic_word(
@@ -72,7 +74,7 @@ def _photograph(
     grey = cv2.resize(canvas, size.tolist(), interpolation=cv2.INTER_AREA)
     grey = degrade(grey, letter_height * min(squeeze, 1) * 0.064, rng)
     zoom = (size / ink.shape[::-1]).astype(np.float32)
-    return WordPicture(grey, ribbon * zoom, word.text, (word.char_boxes + border) * zoom)
+    return WordPicture(grey, ribbon * zoom, word.text, (word.char_boxes + border) * zoom, ink)
 
 
 def _with_neighbours(
