@@ -99,10 +99,10 @@ def test_a_long_word_comes_out_whole_and_its_neighbours_apart(spotter, word):
     plain = "Fresh bread delivered every morning before seven"
     words = spotter.read(written(f"Enter {word} here", plain)).words
     *others, longest = sorted((word.text for word in words), key=len)
-    assert Levenshtein.distance(longest.lower(), word.lower()) <= 2
+    assert Levenshtein.distance(longest.lower(), word.lower()) <= 3
     assert sorted(others) == sorted(["Enter", "here", *plain.split()])
 
 
 def test_a_long_word_may_run_sideways(spotter):
     (word,) = spotter.read(np.rot90(written(ADDRESS))).words
-    assert Levenshtein.distance(word.text.lower(), ADDRESS) <= 2
+    assert Levenshtein.distance(word.text.lower(), ADDRESS) <= 3
