@@ -15,12 +15,13 @@ from benchmarks.tracking.camera_clips import SIZE, Picture, film
 from benchmarks.tracking.moving_words import animate, busiest_stretch
 from spotting import model_zoo
 from spotting.data.datasets import Record, datasets_root, read_photo
-from spotting.data.sources import build_typesetter, text_free_patch
+from spotting.data.sources import build_typesetter
 from spotting.formats.icdar_video import read_video_labels
 from spotting.formats.labels import Label
 from spotting.formats.video import DEFAULT_RATE, Frame, write_video
 from spotting.geometry.ribbons import as_ribbon, enclosing_quads
 from spotting.geometry.scales import zoomed
+from spotting.synthesis.backgrounds import text_free_patch
 from spotting.synthesis.scenes import Scene
 
 CLIPS = {

@@ -4,13 +4,11 @@ from detectron2.config import CfgNode
 
 from spotting.data.datasets import datasets_root
 from spotting.formats.files import warn
-from spotting.synthesis.backgrounds import Backgrounds, text_free_patch
+from spotting.synthesis.backgrounds import Backgrounds
 from spotting.synthesis.fonts import FontLibrary
 from spotting.synthesis.lettering import Typesetter
 from spotting.synthesis.texts import TextSampler
 from spotting.text.alphabet import Alphabet
-
-__all__ = ["build_backgrounds", "build_typesetter", "text_free_patch"]
 
 FONT_COLLECTION = "synthesis/fonts"  # the shipped models', which must all be openly licensed
 
