@@ -205,6 +205,11 @@ def test_one_clear_frame_outweighs_doubtful_ones():
     assert run(DEFAULT, doubtful, spots(at(0), texts=["EXIT"]), doubtful)[1][0].text == "EXIT"
 
 
+def test_a_well_found_word_outweighs_poorly_found_ones():
+    poor = replace(spots(at(0), texts=["EXTT"]), scores=np.array([0.2]))
+    assert run(DEFAULT, poor, spots(at(0), texts=["EXIT"]), poor)[1][0].text == "EXIT"
+
+
 def rereading(frame, text, asked):
     def read_again(outlines):
         asked.extend(outlines)

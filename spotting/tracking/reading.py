@@ -21,7 +21,7 @@ class PlainVote:
         self._votes: Counter[str] = Counter()
         self._readings: dict[str, Reading] = {}
 
-    def add(self, reading: Reading, height: float) -> None:
+    def add(self, reading: Reading, quality: float) -> None:
         self._votes[reading.text] += 1
         self._readings.setdefault(reading.text, reading)
 
@@ -37,10 +37,11 @@ class PooledProbabilities:
         self._weights: dict[int, float] = defaultdict(float)
         self._sums: dict[int, np.ndarray] = {}
 
-    def add(self, reading: Reading, height: float) -> None:
+    def add(self, reading: Reading, quality: float) -> None:
+        """`quality` is the sighting's: its height times its score."""
         length = len(reading.text)
         # Length counts because a word that is partly hidden reads well, but short.
-        weight = height * (reading.confidence + 0.02) * length
+        weight = quality * (reading.confidence + 0.02) ** 2 * length
         self._weights[length] += weight
         self._sums[length] = self._sums.get(length, 0) + weight * reading.char_probs
 

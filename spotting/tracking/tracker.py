@@ -131,7 +131,7 @@ class Tracker:
             if left > 0 and not (track.rereads and track.reader.is_settled):
                 count = min(left, _VIEWS_AT_ONCE)
                 for reading in read(views(track.polygon, track.rereads, count)):
-                    track.reader.add(reading, track.last.height)
+                    track.reader.add(reading, track.last.quality)
                 track.rereads += count
                 left -= count
 

@@ -24,6 +24,10 @@ class Sighting:
     reading: Reading
     embedding: np.ndarray | None
 
+    @property
+    def quality(self) -> float:
+        return self.height * (self.score + 1e-3)
+
 
 class LiveTrack:
     """Its boxes are where the model saw it, where its pixels were found, and in short gaps."""
@@ -77,7 +81,7 @@ class LiveTrack:
         self.last, self.misses, self.displaced = sighting, 0, False
         if sighting.reading.confidence >= self.surest.reading.confidence:
             self.surest = sighting
-        self.reader.add(sighting.reading, sighting.height)
+        self.reader.add(sighting.reading, sighting.quality)
         self.evidence += sighting.evidence
         self._sightings += 1
         self.score += (sighting.score - self.score) / self._sightings
