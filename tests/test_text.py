@@ -59,11 +59,18 @@ def test_a_sequence_that_was_cut_short_is_not_trusted():
     assert read(decode_sequences, probs([0, 1, 0], [0, 1, 0])).confidence == 0
 
 
-def test_the_more_confident_reading_wins_unless_it_is_empty():
-    sequence = probs([0.1, 0.7, 0.2], [1, 0, 0])
+def test_a_much_surer_character_map_wins_unless_it_is_empty():
+    sequence = probs([0.2, 0.5, 0.3], [1, 0, 0])
     columns = [probs([0.1, 0, 0.9]), probs([0.4, 0, 0.6]), probs([1, 0, 0])]
     outputs = {"sequence_probs": np.stack([sequence] * 3), "column_probs": np.stack(columns)}
     assert [reading.text for reading in decode(outputs, AB)] == ["b", "a", "a"]
+
+
+def test_a_character_map_that_wavers_between_cases_gives_one_letter():
+    columns, alphabet = probs([0, 0.9, 0.1], [0, 0.2, 0.8])[None], Alphabet("Cc")
+    outputs = {"sequence_probs": probs([0.3, 0.3, 0.4], [0.4, 0.3, 0.3])[None]}
+    assert decode({**outputs, "column_probs": columns}, alphabet)[0].text == "C"
+    assert decode({"column_probs": columns}, alphabet)[0].text == "Cc"
 
 
 def test_a_decoder_that_sees_no_word_casts_doubt_on_the_character_map():

@@ -3,6 +3,7 @@
 import string
 import unicodedata
 from collections.abc import Iterable
+from functools import cached_property
 
 ACCENTED = "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÐÑÒÓÔÕÖØŒÙÚÛÜÝÞŸàáâãäåæçèéêëìíîïðñòóôõöøœùúûüýþÿß"
 LATIN = string.digits + string.ascii_letters + string.punctuation + ACCENTED + "€£¥°"
@@ -24,6 +25,11 @@ class Alphabet:
     @property
     def num_classes(self) -> int:
         return len(self.characters) + 1
+
+    @cached_property
+    def lower_case_classes(self) -> list[int]:
+        """For each class, that of its lower-case form, or its own."""
+        return [NO_CHARACTER, *(self._classes.get(c.lower(), n) for c, n in self._classes.items())]
 
     def covers(self, text: str) -> bool:
         return all(character in self._classes for character in text)

@@ -6,6 +6,8 @@ import numpy as np
 
 from spotting.text.alphabet import NO_CHARACTER, Alphabet
 
+_MAP_DISCOUNT = 0.7
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -19,15 +21,19 @@ class Reading:
         return self.confidence if self.text else -1.0
 
 
-def decode_columns(probs: np.ndarray, alphabet: Alphabet) -> list[Reading]:
-    """Reads (words, columns, classes) in which a character is a run of columns, as CTC has it."""
+def decode_columns(probs: np.ndarray, alphabet: Alphabet, any_case: bool = False) -> list[Reading]:
+    """Reads (words, columns, classes) in which a character is a run of columns, as CTC has it.
+
+    With `any_case`, a run may waver between a letter's cases.
+    """
     words, columns, classes = probs.shape
     cells = probs.reshape(-1, classes)
     everywhere = np.arange(len(cells))
     owners = everywhere // columns
     best = cells.argmax(1)
     peaks = cells[everywhere, best]
-    run_starts = np.diff(best + owners * classes, prepend=-1) != 0
+    letters = np.take(alphabet.lower_case_classes, best) if any_case else best
+    run_starts = np.diff(letters + owners * classes, prepend=-1) != 0
     by_run_then_peak = np.lexsort((-peaks, run_starts.cumsum()))
     surest = by_run_then_peak[run_starts]
     characters = surest[best[surest] != NO_CHARACTER]
@@ -65,11 +71,13 @@ def decode(outputs: dict[str, np.ndarray], alphabet: Alphabet) -> list[Reading]:
     sequences = decode_sequences(outputs["sequence_probs"], alphabet)
     if "column_probs" not in outputs:
         return sequences
-    return list(map(_surer, sequences, decode_columns(outputs["column_probs"], alphabet)))
+    maps = decode_columns(outputs["column_probs"], alphabet, any_case=True)
+    return list(map(_surer, sequences, maps))
 
 
 def _surer(sequence: Reading, columns: Reading) -> Reading:
     # The decoder sees the whole word, so it knows better when there is none, or it is upside down.
     if not sequence.text:
         columns = replace(columns, confidence=columns.confidence * (1 - sequence.confidence))
-    return max(sequence, columns, key=lambda reading: reading.merit)
+    # A map that is as sure as the decoder is less often right.
+    return columns if columns.merit * _MAP_DISCOUNT > sequence.merit and columns.text else sequence
