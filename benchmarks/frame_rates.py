@@ -152,9 +152,11 @@ def describe_stages(work: Callable[[], list[Any]]) -> str:
     return ", ".join(f"{stage} {1000 * total / pictures:.2f}" for stage, total in totals.items())
 
 
-def measure(name: str, pictures: list[np.ndarray], seconds: float) -> None:
+def measure(name: str, pictures: list[np.ndarray], seconds: float, graphs: bool) -> None:
     started = time.perf_counter()
-    predictor = DefaultPredictor(model_zoo.get_config(_PAPER_SIZE.get(name, name)))
+    cfg = model_zoo.get_config(_PAPER_SIZE.get(name, name))
+    cfg.MODEL.CUDA_GRAPHS = graphs
+    predictor = DefaultPredictor(cfg)
     model = predictor.model
     if name in _PAPER_SIZE:
         give_a_load(model, pictures[0])
@@ -183,8 +185,9 @@ if __name__ == "__main__":
     parser.add_argument("models", nargs="*", default=[*_PAPER_SIZE, *model_zoo.list_models()])
     parser.add_argument("--seconds", type=float, default=0.5, help="for each rate")
     parser.add_argument("--batch", type=int, default=12)
+    parser.add_argument("--no-graphs", action="store_true", help="leave MODEL.CUDA_GRAPHS off")
     args = parser.parse_args()
     if torch.cuda.is_available():
         print(torch.cuda.get_device_name(), "with PyTorch", torch.__version__)
     for model_name in args.models:
-        measure(model_name, draw_pictures(args.batch), args.seconds)
+        measure(model_name, draw_pictures(args.batch), args.seconds, not args.no_graphs)

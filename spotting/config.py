@@ -24,6 +24,8 @@ def add_spotting_config(cfg: CfgNode) -> None:
     cfg.MODEL.FROZEN = []
     # [checkpoint, prefix] pairs: a new run starts with those tensors from those files.
     cfg.MODEL.START_FROM = []
+    # Whether prediction on a GPU is recorded and replayed: see `modeling.replay`.
+    cfg.MODEL.CUDA_GRAPHS = False
 
     cfg.MODEL.TIMM = CfgNode()
     cfg.MODEL.TIMM.NAME = "resnet50.a1_in1k"

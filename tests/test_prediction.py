@@ -120,6 +120,19 @@ def test_predictions_follow_changes_to_the_model(name, change):
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("predicts_first", [True, False])
+def test_a_hook_sees_predictions_until_it_is_removed(name, predicts_first):
+    model, seen = tiny_model(name), []
+    if predicts_first:
+        model.run("detect", image=WINDOW)
+    norm = model.backbone.fpn_output3.norm  # which a copy would have folded away
+    with norm.register_forward_hook(lambda module, *_: seen.append(module)):
+        model.run("detect", image=WINDOW)
+    model.run("detect", image=WINDOW)
+    assert seen == [norm]
+
+
+@pytest.mark.parametrize("name", MODELS)
 def test_a_model_that_has_predicted_can_be_copied_and_pickled(name):
     with torch.inference_mode():
         model = tiny_model(name)
@@ -170,8 +183,10 @@ def test_recordings_stop_at_their_memory_limit_and_hand_out_copies():
 
 @needs_gpu
 @pytest.mark.parametrize("name", SHIPPED)
-def test_a_gpu_agrees_with_the_cpu_as_sizes_and_weights_change(name):
+@pytest.mark.parametrize("graphs", [False, True])
+def test_a_gpu_agrees_with_the_cpu_as_sizes_and_weights_change(name, graphs):
     on_gpu = model_zoo.load_model(name)
+    on_gpu.cuda_graphs = graphs
     on_cpu = copy.deepcopy(on_gpu).cpu()
     photos = [shop_front(), shop_front()[250:350, 100:301].copy()]
     expected = [predict(on_cpu, photo) for photo in photos] * 3  # run, recorded, and played
@@ -188,6 +203,7 @@ def test_a_gpu_agrees_with_the_cpu_as_sizes_and_weights_change(name):
 @pytest.mark.parametrize("name", MODELS)
 def test_a_gpu_predicts_between_training_steps(name):
     model = tiny_model(name, strips=False).cuda()
+    model.cuda_graphs = True
     for _ in range(2):
         first, *later = (predict(model, SCENES[0].image) for _ in range(3))
         assert len(first) and first.pred_polygons.isfinite().all()

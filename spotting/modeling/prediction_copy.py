@@ -51,6 +51,8 @@ def _copy_of(model: Any, check: bool) -> nn.Module:
         made = _copies.get(model)
         if made is None or (check and made.is_stale()):
             made = _copies[model] = _PredictionCopy(model)
+    if made.source_has_hooks():  # they would miss a copy's work
+        return model
     made.network.spec = model.spec
     return made.network
 
@@ -60,6 +62,8 @@ class _PredictionCopy:
         self._sources: list[Tensor] = [*model.parameters(), *model.buffers()]
         self._counted = [tensor for tensor in self._sources if not tensor.is_inference()]
         self._state = self._present_state()
+        self._hooks = [h for m in model.modules() for h in (m._forward_hooks, m._forward_pre_hooks)]
+        self._copied_hooks = self.source_has_hooks()
         self.network = network = copy.deepcopy(model).eval()
         fold_batch_norms(network)
         for module in network.modules():
@@ -67,12 +71,16 @@ class _PredictionCopy:
                 module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
             if isinstance(module, _IN_HALF) and model.device.type == "cuda":
                 module.half()  # or autocast would, at every call
-        if model.device.type == "cuda":
+        if model.device.type == "cuda" and model.cuda_graphs:
             network.replay = Replayer.on_gpu(model.device)
 
+    def source_has_hooks(self) -> bool:
+        return any(self._hooks)
+
     def is_stale(self) -> bool:
-        """Whether the model's tensors have been moved or written to."""
-        return self._present_state() != self._state
+        """Whether the model's tensors have been moved or written to, or its hooks removed."""
+        hooks_removed = self._copied_hooks and not self.source_has_hooks()
+        return hooks_removed or self._present_state() != self._state
 
     def _present_state(self) -> tuple[list[int], list[int]]:
         return list(map(Tensor.data_ptr, self._sources)), [t._version for t in self._counted]

@@ -42,6 +42,7 @@ class SpotterModel(TextModel):
         spec: ModelSpec,
         words_per_image: float,
         mosaic_side: int = 1,
+        cuda_graphs: bool = False,
         **parts: Any,
     ) -> None:
         super().__init__(**parts)
@@ -49,6 +50,7 @@ class SpotterModel(TextModel):
         self.spec = spec
         self.words_per_image = words_per_image
         self._mosaic = max(mosaic_side, 1)
+        self.cuda_graphs = cuda_graphs
         self.replay: Callable[..., Any] = replay.call  # for the parts whose shapes recur
         self.register_buffer("pixel_mean", torch.tensor(_IMAGENET_MEAN)[:, None, None], False)
         self.register_buffer("pixel_scale", 1 / torch.tensor(_IMAGENET_STD)[:, None, None], False)
@@ -62,6 +64,7 @@ class SpotterModel(TextModel):
             "backbone": build_backbone(cfg),
             "words_per_image": cfg.MODEL.READING.WORDS_PER_IMAGE,
             "mosaic_side": cfg.INPUT.MOSAIC,
+            "cuda_graphs": cfg.MODEL.CUDA_GRAPHS,
         }
 
     def detect(self, image: Tensor) -> dict[str, Tensor]:

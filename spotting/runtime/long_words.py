@@ -11,6 +11,7 @@ from spotting.geometry import ribbons
 from spotting.geometry.ink import Run, follow_ink, stand_clear
 from spotting.runtime.words import Candidate
 
+_RUNS_AT_ONCE = 256  # bounds the memory on a dense page
 _SHORTEST_PIECE, _SHORTEST_WORD = 4, 18  # characters
 _PLAUSIBLE, _SURE = 0.25, 0.75  # a piece's detection score times its reading's confidence
 _LEAST_CHARACTER_CONFIDENCE = 0.85  # as a geometric mean
@@ -33,7 +34,9 @@ def join_pieces(
     ends = np.array([(run.start, run.end) for run in runs])
     centres, heights = ends.mean(1), np.array([run.height for run in runs])
     sure = (merits > _SURE) & [word.reading.text.isalpha() for word in words]
-    waiting &= ~stand_clear(image, runs)
+    for start in range(0, len(runs), _RUNS_AT_ONCE):
+        some = slice(start, start + _RUNS_AT_ONCE)
+        waiting[some] &= ~stand_clear(image, runs[some])
     kept, joined = np.ones(len(words), bool), []
     for index in np.argsort(-merits):
         piece = runs[index]
