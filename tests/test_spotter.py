@@ -2,6 +2,7 @@
 
 import pickle
 import time
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,6 +13,8 @@ from spotting import Spotter, SpottingError
 from spotting.cli.commands.demo import film, shop_front
 from spotting.errors import InputError
 from spotting.formats.video import write_video
+from spotting.runtime.engines import load_engine
+from spotting.runtime.pipeline import spot
 from spotting.runtime.workers import map_in_order
 
 DEMO_TEXT = "Corner Bakery\nOPEN\nFresh bread\nCoffee $2.50"
@@ -51,6 +54,14 @@ def test_small_print_in_a_large_photo_is_read_once_wherever_it_is(spotter):
 
 def test_a_tiny_cropped_word_is_read(spotter):
     assert spotter.read(written("Exit", 16, (14, 34), (1, 13))).text == "Exit"
+
+
+def test_a_crop_that_no_detector_finds_is_judged_by_its_reading():
+    engine = load_engine("commuspotter-s")
+    engine.spec = replace(engine.spec, min_score=1.5)
+    spots = spot(written("Market", 30, (34, 104), (3, 27)), engine)
+    (word,), (reading,) = spots.words(), spots.readings
+    assert (word.text, word.score) == ("Market", pytest.approx(reading.confidence, abs=0.001))
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])

@@ -16,7 +16,8 @@ from spotting.runtime.words import Candidate, choose_words, strength
 from spotting.tracking.spots import Spots
 
 _MARGIN = 16  # around the smallest scale, so that a word that fills the picture has edges
-_SURE_OF_A_CROP = 0.7
+# For readings of one, two and more characters. Textures seldom pass for a long word.
+_SURE_OF_A_CROP = (0.9, 0.7, 0.3)
 
 
 def spot(image: np.ndarray, engine: Engine, photo: bool = True) -> Spots:
@@ -58,8 +59,8 @@ def find_candidates(
     if nothing and photo and spec.reads_strips and min(image.shape[:2]) > 4:
         # It may be one word, cropped too closely to detect. Then only reading can tell.
         word = read_quad(ribbons.rectangle(0, 0, *image.shape[1::-1]))
-        if word.reading.merit > _SURE_OF_A_CROP and len(word.reading.text) > 1:
-            candidates.append(replace(word, detection_score=word.reading.confidence))
+        if word.reading.merit > _SURE_OF_A_CROP[min(len(word.reading.text), 3) - 1]:
+            candidates.append(replace(word, fills_picture=True))
     return candidates
 
 

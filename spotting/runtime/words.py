@@ -23,9 +23,13 @@ class Candidate:
     # A very long word is seldom sure in every character, but is as surely there as its best piece.
     support: float = 0
     read_again: ReadAgain | None = None
+    # A picture that is all one word has no detection, so it is judged by its reading alone.
+    fills_picture: bool = False
 
 
 def strength(word: Candidate, spec: ModelSpec) -> float:
+    if word.fills_picture:
+        return max(word.reading.confidence, spec.min_score)
     share, confidence = spec.reading_weight, max(word.reading.confidence, word.support)
     return word.detection_score ** (1 - share) * confidence**share
 
@@ -48,6 +52,9 @@ def choose_words(
     scores = strengths = np.array([strength(word, spec) for word in words])
     if spec.calibration:
         scores = 1 / (1 + np.exp(-calibration_terms(words) @ spec.calibration))
+    scores = np.where(
+        [w.fills_picture for w in words], [w.reading.confidence for w in words], scores
+    )
 
     strong = strengths >= spec.min_score
     kept = np.flatnonzero(strong | (strengths >= (weak_score or np.inf)))
