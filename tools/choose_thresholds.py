@@ -18,7 +18,7 @@ from spotting.runtime.words import Candidate, calibration_terms, choose_words
 from spotting.runtime.workers import map_in_order
 
 READING_WEIGHTS = (0.1, 0.2, 0.3, 0.45)
-MIN_SCORES = [n / 20 for n in range(7, 17)]
+MIN_SCORES = [n / 20 for n in range(7, 19)]
 RULES = Rules(letters_and_digits=True)
 Photo = tuple[Record, tuple[int, ...], list[Candidate]]
 

@@ -11,9 +11,9 @@ MODEL:
     READERS: [AttentionReader, CharacterMapReader]
     WORDS_PER_IMAGE: 1.5
   WORDS:
-    READING_WEIGHT: 0.3
-    MIN_SCORE: 0.65
-    CALIBRATION: [0.363, 0.591, -1.448]
+    READING_WEIGHT: 0.2
+    MIN_SCORE: 0.8
+    CALIBRATION: [0.625, 0.576, -3.049]
   ANCHOR_GENERATOR:
     SIZES: [[20, 32], [50, 76], [110, 160]]
     ASPECT_RATIOS: [[0.22, 0.5, 1.2]]
