@@ -1,5 +1,7 @@
 """Words that are longer than a small detector knows."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -8,8 +10,10 @@ from rapidfuzz.distance import Levenshtein
 
 from spotting import Spotter
 from spotting.geometry.ink import Run, follow_ink, stand_clear
+from spotting.geometry.ribbons import rectangle
+from spotting.runtime.engines import load_engine
 from spotting.runtime.long_words import join_pieces
-from spotting.runtime.words import Candidate
+from spotting.runtime.words import Candidate, choose_words
 from spotting.text.decoding import Reading
 
 ADDRESS = "www.cornerbakery.com/menu/bread-and-cakes/today"
@@ -106,3 +110,29 @@ def test_a_long_word_comes_out_whole_and_its_neighbours_apart(spotter, word):
 def test_a_long_word_may_run_sideways(spotter):
     (word,) = spotter.read(np.rot90(written(ADDRESS))).words
     assert Levenshtein.distance(word.text.lower(), ADDRESS) <= 3
+
+
+@pytest.mark.parametrize(
+    "score, expected", [(0.85, ["every", "morning"]), (0.98, ["everymorning"])]
+)
+def test_two_words_beat_their_union_only_if_far_surer(score, expected):
+    line = "every morning"
+    parts = [replace(piece_of(part, line), detection_score=0.99) for part in line.split()]
+    union = Candidate(
+        run_of(line, line).quad(), score, Reading("everymorning", 0.9, np.zeros(0)), None
+    )
+    spec = replace(load_engine("glotsformer-s").spec, associates=False)
+    spots = choose_words([union, *parts], spec, (1200, 700))
+    assert sorted(reading.text for reading in spots.readings) == expected
+
+
+@pytest.mark.parametrize("bars, others, left", [(4, 0, 4), (9, 1, 1), (7, 7, 14)])
+def test_bars_are_words_unless_there_is_little_else(bars, others, left):
+    words = [
+        Candidate(
+            rectangle(0, 30 * row, 40, 30 * row + 20), 0.9, Reading(text, 0.9, np.zeros(0)), None
+        )
+        for row, text in enumerate(["II"] * bars + ["Stage"] * others)
+    ]
+    spec = replace(load_engine("glotsformer-s").spec, associates=False)
+    assert len(choose_words(words, spec, (1200, 700)).readings) == left

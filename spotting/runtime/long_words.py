@@ -57,7 +57,8 @@ def join_pieces(
         ):
             kept &= ~within
             score = max(whole.reading.confidence, *(piece.detection_score for piece in pieces))
-            support = max(piece.reading.merit for piece in pieces)
+            typical = whole.reading.confidence ** (1 / len(whole.reading.text))
+            support = max(typical, *(piece.reading.merit for piece in pieces))
             joined.append(replace(whole, detection_score=score, support=support))
     return [words[i] for i in np.flatnonzero(kept)] + joined
 

@@ -1,17 +1,24 @@
 """Choosing a picture's words from all that was detected and read in it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import permutations
+from re import IGNORECASE, escape, fullmatch
 
 import numpy as np
+import shapely
 
 from spotting.geometry.overlap import find_leaders, over_smaller
+from spotting.geometry.ribbons import bounds
 from spotting.runtime.outlines import OUTLINES
 from spotting.runtime.spec import EMBEDDING_SIZE, ModelSpec
 from spotting.text.decoding import Reading
 from spotting.tracking.spots import ReadAgain, Spots
 
 _SAME_PLACE = 0.55  # of the smaller word's area
+_FAR_SURER = 0.25  # a ratio of the detector's doubts
+_FEWEST_RAILINGS = 6
 
 
 @dataclass(frozen=True)
@@ -20,7 +27,7 @@ class Candidate:
     detection_score: float
     reading: Reading
     embedding: np.ndarray | None
-    # A very long word is seldom sure in every character, but is as surely there as its best piece.
+    # A very long word is seldom sure in every character, so its typical one speaks for it.
     support: float = 0
     read_again: ReadAgain | None = None
     # A picture that is all one word has no detection, so it is judged by its reading alone.
@@ -41,6 +48,35 @@ def calibration_terms(words: Sequence[Candidate]) -> np.ndarray:
     return np.column_stack([np.log(chances / (1 - chances)), np.ones(len(chances))])
 
 
+def _run_together(words: Sequence[Candidate], polygons: np.ndarray) -> list[int]:
+    """Those that start with one far surer word and end with another. A reader knows no spaces, so
+    it reads such a pair as well as it does each."""
+    if len(words) < 3:
+        return []
+    centres = shapely.STRtree(shapely.points(polygons.mean(1)))
+    outer, inner = centres.query(shapely.box(*bounds(polygons).T))
+    doubts = np.array([1 - word.detection_score for word in words])
+    surer = doubts[inner] < _FAR_SURER * doubts[outer]
+    parts = defaultdict(list)
+    for whole, part in zip(outer[surer].tolist(), inner[surer].tolist(), strict=True):
+        parts[whole].append(words[part].reading.text)
+    return [
+        whole
+        for whole, texts in parts.items()
+        if not words[whole].support
+        and any(
+            fullmatch(f"{escape(first)}.*{escape(last)}", words[whole].reading.text, IGNORECASE)
+            for first, last in permutations(texts, 2)
+        )
+    ]
+
+
+def _railings(texts: Sequence[str]) -> list[int]:
+    """II is a word, but a picture that has many such and little else is of bars or stripes."""
+    bars = [index for index, text in enumerate(texts) if not text.strip("Il|")]
+    return bars if len(bars) >= _FEWEST_RAILINGS and len(bars) > 2 / 3 * len(texts) else []
+
+
 def choose_words(
     candidates: Iterable[Candidate], spec: ModelSpec, size: Sequence[int], weak_score: float = 0
 ) -> Spots:
@@ -58,10 +94,12 @@ def choose_words(
 
     strong = strengths >= spec.min_score
     kept = np.flatnonzero(strong | (strengths >= (weak_score or np.inf)))
+    kept = np.delete(kept, _run_together([words[i] for i in kept], polygons[kept]))
     # A piece of a word often reads well too, so the longer reading gets a little favour.
     priority = strengths[kept] * np.array([len(words[i].reading.text) for i in kept]) ** 0.25
     priority += 10 * strong[kept]
     kept = kept[np.unique(find_leaders(polygons[kept], priority, over_smaller, _SAME_PLACE))]
+    kept = np.delete(kept, _railings([words[i].reading.text for i in kept]))
     kept = kept[np.argsort(-scores[kept], kind="stable")]
     embeddings = None
     if spec.associates:
