@@ -72,9 +72,11 @@ def _run_together(words: Sequence[Candidate], polygons: np.ndarray) -> list[int]
 
 
 def _railings(texts: Sequence[str]) -> list[int]:
-    """II is a word, but a picture that has many such and little else is of bars or stripes."""
-    bars = [index for index, text in enumerate(texts) if not text.strip("Il|")]
-    return bars if len(bars) >= _FEWEST_RAILINGS and len(bars) > 2 / 3 * len(texts) else []
+    """II is a word, but where most words are such, they and the other scraps are bars or tiles."""
+    bars = np.array([not text.strip("Il|") for text in texts], bool)
+    if bars.sum() < _FEWEST_RAILINGS or bars.mean() <= 0.5:
+        return []
+    return [index for index, text in enumerate(texts) if bars[index] or len(text) <= 2]
 
 
 def choose_words(
