@@ -76,7 +76,7 @@ def follow_ink(image: np.ndarray, piece: Run, pitch: float, word_ends: np.ndarra
         ink = (columns + 0.5) / _HEIGHT - reach + 1j * ((rows + 0.5 - _ROWS / 2) / _HEIGHT)
         ends = run.locate(word_ends)
         ends = ends.real[abs(ends.imag) < 0.5]
-        ink = _between_spaces(ink, run.locate(middle).real, pitch / run.height, ends)
+        ink = _between_spaces(ink, float(run.locate(middle).real), pitch / run.height, ends)
         if len(ink) < _HEIGHT:
             break
         overhang = max(-ink.real.min(), ink.real.max() - run.aspect)
