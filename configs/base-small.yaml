@@ -9,6 +9,8 @@ MODEL:
     NORM: BN
   STRIP_ENCODER:
     ENABLED: true
+  REFINER:
+    ENABLED: true
   COMMUSPOTTER:  # here because strips.yaml pre-trains this decoder
     DECODER:
       ATTENTION: 96

@@ -43,6 +43,14 @@ def add_spotting_config(cfg: CfgNode) -> None:
     cfg.MODEL.STRIP_ENCODER.ENABLED = False
     cfg.MODEL.STRIP_ENCODER.WIDTHS = [32, 64, 128, 192]
 
+    # Draws each detected outline again, from the word's own pixels. It needs the strip encoder.
+    cfg.MODEL.REFINER = CfgNode()
+    cfg.MODEL.REFINER.ENABLED = False
+    # Rough outlines that it mends in a training step, as a mean over its images. 0 trains none.
+    cfg.MODEL.REFINER.OUTLINES_PER_IMAGE = 0.0
+    # Whether a step skips the rest of the model.
+    cfg.MODEL.REFINER.TRAINS_ALONE = False
+
     cfg.MODEL.READING = CfgNode()
     cfg.MODEL.READING.READERS = []
     cfg.MODEL.READING.CHANNELS = 256
@@ -53,6 +61,7 @@ def add_spotting_config(cfg: CfgNode) -> None:
     cfg.MODEL.WORDS = CfgNode()
     cfg.MODEL.WORDS.MIN_DETECTION_SCORE = 0.3
     cfg.MODEL.WORDS.READING_WEIGHT = 0.2
+    cfg.MODEL.WORDS.SUSPICION = 0.0
     cfg.MODEL.WORDS.MIN_SCORE = 0.5
     cfg.MODEL.WORDS.CALIBRATION = []
 

@@ -16,6 +16,7 @@ from spotting.geometry.scales import ScalePlan
 from spotting.layers.batches import SceneBatch
 from spotting.layers.targets import DONT_CARE_CLASS
 from spotting.synthesis import views
+from spotting.synthesis.backgrounds import texture, tiling
 from spotting.synthesis.fonts import FontLibrary
 from spotting.synthesis.lettering import Typesetter
 from spotting.synthesis.scenes import synthetic_scene
@@ -105,7 +106,27 @@ def test_a_synthetic_scenes_labels_agree_with_its_pixels():
         assert all(len(label.char_boxes) == len(label.text) for label in scene.labels)
         assert covered([label.polygon for label in scene.labels], 256)[strokes].mean() > 0.99
         characters = [box for label in scene.labels for box in label.char_boxes]
-        assert covered(characters, 256)[strokes].mean() > 0.95
+        assert covered(characters, 256)[strokes].mean() > 0.85  # bold ink spreads
+
+
+def test_blocks_of_text_have_more_short_words_than_lone_texts():
+    rng, texts = np.random.default_rng(0), TYPESETTER.texts
+    lone, in_blocks = (
+        np.mean([len(text) < 3 for _ in range(600 // n) for text in texts.draw_several(n, rng)])
+        for n in (1, 6)
+    )
+    assert in_blocks > lone + 0.1
+
+
+def test_a_tiling_repeats_one_mark():
+    def repetition(picture):
+        edges = cv2.Laplacian(picture[..., 1], cv2.CV_64F)
+        power = np.abs(np.fft.rfft2(edges)) ** 2
+        return np.sort(power, None)[-20:].sum() / (power.sum() + 1e-9)
+
+    rng = np.random.default_rng(0)
+    tiled, plain = ([repetition(draw(256, rng)) for _ in range(15)] for draw in (tiling, texture))
+    assert np.median(tiled) > 2 * np.median(plain)
 
 
 def test_synthetic_words_are_seeded_and_stay_in_the_alphabet():

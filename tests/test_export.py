@@ -100,6 +100,6 @@ def test_an_exported_model_runs_without_pytorch(exported, tmp_path):
 
 
 def test_a_folder_from_a_later_release_is_refused(tmp_path):
-    (tmp_path / "model.json").write_text(json.dumps({"format_version": 3}))
+    (tmp_path / "model.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(SpottingError, match="Upgrade"):
         read_spec(tmp_path)

@@ -64,6 +64,11 @@ def test_a_crop_that_no_detector_finds_is_judged_by_its_reading():
     assert (word.text, word.score) == ("Market", pytest.approx(reading.confidence, abs=0.001))
 
 
+def test_digits_are_read_the_same_way_up_as_their_neighbour(spotter):
+    sign = np.rot90(written("Platform 900", 40, (300, 400), (60, 160)), 2)
+    assert {word.text for word in spotter.read(sign).words} == {"Platform", "900"}
+
+
 @pytest.mark.parametrize("turns", [1, 2, 3])
 def test_turned_words_are_read(spotter, turns):
     sign = np.rot90(written("Market", 50, (300, 400), (100, 160)), turns)

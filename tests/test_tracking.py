@@ -22,7 +22,7 @@ from spotting.tracking.tracker import Tracker
 from spotting.tracking.views import views
 
 ALPHABET = Alphabet()
-DEFAULT = TrackerSettings(window=3, alpha=1.0, min_score=0.2)
+DEFAULT = TrackerSettings(window=3, alpha=1.0, min_score=0.2, rereads=8)
 PAPER = replace(
     DEFAULT,
     **dict.fromkeys(("motion", "cuts", "text_changes", "whole_track"), False),
@@ -143,6 +143,15 @@ def test_appearance_carries_words_through_a_jolt(settings):
 def test_a_track_lasts_as_long_as_the_window_or_the_memory(settings, gap, expected):
     ids, _ = run(settings, spots(at(0), [0]), *[spots(at(), [])] * gap, spots(at(300), [0]))
     assert ids[-1] == [expected]
+
+
+@pytest.mark.parametrize("left, text, last_id", [(50, "900", 1), (200, "900", 2), (50, "800", 2)])
+def test_a_word_that_comes_back_half_hidden_gets_its_id_again(left, text, last_id):
+    before, gone = spots(at(0), texts=["900"]), spots(at())
+    half, whole = spots(at(left), texts=["on"], confidence=0.3), spots(at(left), texts=[text])
+    ids, tracks = run(DEFAULT, *[before] * 4, *[gone] * 20, half, whole, whole)
+    assert ids[-3:] == [[2], [last_id], [last_id]] and len(tracks) == last_id
+    assert [box.frame for track in tracks for box in track.boxes] == [0, 1, 2, 3, 24, 25, 26]
 
 
 def test_without_embeddings_position_decides():

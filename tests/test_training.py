@@ -83,6 +83,12 @@ def test_train_resume_evaluate_and_use(name, datasets, tmp_path):
     assert Spotter(alone).read(photo).width == 128
 
 
+def test_a_run_that_began_without_a_refiner_resumes(datasets, tmp_path):
+    train_net(SPOTTER, tmp_path, **{"MODEL.REFINER.ENABLED": False})
+    train_net(SPOTTER, tmp_path, "--resume", **{"SOLVER.MAX_ITER": 3})
+    assert torch.load(tmp_path / "model_final.pth")["iteration"] == 2
+
+
 def test_strip_pre_training_starts_a_spotter(datasets, tmp_path):
     train_net("strips.yaml", tmp_path / "strips")
     assert "word_accuracy/CtcReader" in last_metrics(tmp_path / "strips")

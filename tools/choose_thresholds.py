@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from dataclasses import replace
 from itertools import product
 from statistics import mean
+from typing import Any
 
 import numpy as np
 from detectron2.data import DatasetCatalog
@@ -17,8 +18,11 @@ from spotting.runtime.spec import Engine, ModelSpec
 from spotting.runtime.words import Candidate, calibration_terms, choose_words
 from spotting.runtime.workers import map_in_order
 
-READING_WEIGHTS = (0.1, 0.2, 0.3, 0.45)
-MIN_SCORES = [n / 20 for n in range(7, 19)]
+CHOICES: dict[str, Any] = {
+    "suspicion": (0.0, 0.5, 1.0, 1.5, 2.0),
+    "reading_weight": (0.1, 0.2, 0.3),
+    "min_score": [n / 20 for n in range(9, 18)],
+}
 RULES = Rules(letters_and_digits=True)
 Photo = tuple[Record, tuple[int, ...], list[Candidate]]
 
@@ -52,7 +56,7 @@ def calibrate(photos: list[Photo], spec: ModelSpec) -> list[float]:
             if counts.predictions:
                 words.append(by_reading[id(reading)])
                 right.append(counts.read)
-    terms, weights = calibration_terms(words), np.zeros(3)
+    terms, weights = calibration_terms(words, spec), np.zeros(3)
     for _ in range(20):
         chances = 1 / (1 + np.exp(-terms @ weights))
         curvature = terms.T * (chances * (1 - chances)) @ terms
@@ -68,13 +72,14 @@ if __name__ == "__main__":
     engine = load_engine(args.model)
     datasets = [detect_and_read(engine, name) for name in args.datasets]
     rows = []
-    for weight, score in product(READING_WEIGHTS, MIN_SCORES):
-        spec = replace(engine.spec, reading_weight=weight, min_score=score, calibration=[])
+    for values in product(*CHOICES.values()):
+        spec = replace(engine.spec, **dict(zip(CHOICES, values, strict=True)), calibration=[])
         figures = [figure for photos in datasets for figure in f_scores(photos, spec)]
-        rows.append((round(mean(figures), 2), weight, score, figures))
-    rows.sort(reverse=True)
-    print("mean F, READING_WEIGHT, MIN_SCORE, [detection F, end-to-end F for each dataset]")
-    for row in rows[:8]:
-        print(*row, sep="\t")
-    best = replace(engine.spec, reading_weight=rows[0][1], min_score=rows[0][2], calibration=[])
-    print("CALIBRATION:", calibrate([photo for photos in datasets for photo in photos], best))
+        rows.append((round(mean(figures), 2), values, figures, spec))
+    rows.sort(key=lambda row: -row[0])
+    print(f"mean F, ({', '.join(CHOICES).upper()}), [detection F, end-to-end F for each dataset]")
+    for row in rows[:12]:
+        print(*row[:3], sep="\t")
+    everything = [photo for photos in datasets for photo in photos]
+    print("CALIBRATION for the best:", calibrate(everything, rows[0][3]))
+    print("for the model's own settings:", calibrate(everything, engine.spec))

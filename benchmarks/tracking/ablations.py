@@ -25,7 +25,7 @@ PAPER = dict.fromkeys((*ADDITIONS, "whole_track"), 0)
 READERS: dict[str, dict[str, Any]] = {
     "every frame": {},
     "default": {"every_frame": False},
-    "without rereads": {"rereads": 0},
+    "with rereads": {"rereads": 8},
     "without whole_track": {"whole_track": False},
 }
 
@@ -91,8 +91,8 @@ def report(folder: Path, engine: Engine, variants: dict[str, dict[str, Any]]) ->
             tracks[name].append(clip.track(**settings))
             wrong[name] += reading_errors(clip, tracks[name][-1], spec)
         tracks["like ByteTrack"].append(like_bytetrack(clip, spec))
-        for name, settings in variants.items():  # rereading changes no box
-            scores[name].append(score_video(clip.truth, clip.track(rereads=0, **settings)))
+        for name, settings in variants.items():
+            scores[name].append(score_video(clip.truth, clip.track(**settings)))
 
     print("| tracker | tracking IDF1 | MOTA | switches | spotting IDF1 | detection F |")
     for name, results in tracks.items():

@@ -31,7 +31,7 @@ def mean_scores(folder: Path, engine: Engine) -> list[float]:
     for path in list_clips(folder):
         clip = Clip(path, engine, weakest)
         for row, settings in enumerate(choices(spec)):
-            tracks = clip.track(every_frame=False, rereads=0, **settings)
+            tracks = clip.track(every_frame=False, **settings)
             scores[row].append(score_video(clip.truth, tracks)["IDF1"])
     return list(map(fmean, scores.values()))
 

@@ -3,6 +3,8 @@ _BASE_: small.yaml
 MODEL:
   READING:
     WORDS_PER_IMAGE: 0.0
+  REFINER:
+    OUTLINES_PER_IMAGE: 0.0
   FROZEN: [backbone.bottom_up.stages.0, strip_encoder, readers]
   START_FROM:
     - [output/glotsformer-s-detector/model_final.pth, backbone]

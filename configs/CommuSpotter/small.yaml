@@ -7,13 +7,19 @@ MODEL:
     - [output/commuspotter-s-detector/model_final.pth, ""]
     - [output/strips/model_final.pth, strip_encoder]
     - [output/strips/model_final.pth, readers]
+    - [output/refiner/model_final.pth, refiner]
   READING:
     READERS: [AttentionReader, CharacterMapReader]
     WORDS_PER_IMAGE: 1.5
+  REFINER:
+    OUTLINES_PER_IMAGE: 4.0
   WORDS:
     READING_WEIGHT: 0.2
-    MIN_SCORE: 0.75
-    CALIBRATION: [0.593, 0.618, -3.015]
+    SUSPICION: 2.0
+    MIN_SCORE: 0.6
+    CALIBRATION: [0.364, 0.535, -1.446]
+  TRACKER:
+    WEAK_SCORE: 0.5
   ANCHOR_GENERATOR:
     SIZES: [[20, 32], [50, 76], [110, 160]]
     ASPECT_RATIOS: [[0.22, 0.5, 1.2]]
@@ -53,7 +59,7 @@ SYNTHESIS:
   SHARE: 0.15
 SOLVER:
   BASE_LR: 0.0004
-  LR_FACTORS: [[backbone.bottom_up, 0.5], [readers, 0.15], [recognition.roi_join, 0.5]]
+  LR_FACTORS: [[backbone.bottom_up, 0.5], [readers, 0.15], [recognition.roi_join, 0.5], [refiner, 0.25]]
   MAX_ITER: 1300
   DECAY_SHARE: 1.0
 TEST:

@@ -6,6 +6,8 @@ MODEL:
     - [output/glotsformer-s/model_final.pth, ""]
   READING:
     WORDS_PER_IMAGE: 5.0
+  REFINER:
+    OUTLINES_PER_IMAGE: 0.0
   GLOTSFORMER:
     ASSOCIATION:
       SHORTENED_SHARE: 0.25
@@ -18,12 +20,12 @@ DATASETS:
     totaltext_clips: datasets/clips/totaltext_train
     word_clips: datasets/clips/words_train
   TRAIN: [icdar2015_train, totaltext_train, icdar2015_clips, totaltext_clips, word_clips]
-  RATIOS: [4, 3, 2, 0.5, 0.5]
+  RATIOS: [3, 2, 1.5, 0.5, 2]
   TEST: []
 SOLVER:
   IMS_PER_BATCH: 16
   LR_FACTORS: []
-  BASE_LR: 0.003
+  BASE_LR: 0.002
   DECAY_SHARE: 0.9
-  MAX_ITER: 700
+  MAX_ITER: 2200
 OUTPUT_DIR: output/glotsformer-s-association

@@ -7,13 +7,19 @@ MODEL:
     - [output/glotsformer-s-detector/model_final.pth, ""]
     - [output/strips/model_final.pth, strip_encoder]
     - [output/strips/model_final.pth, readers]
+    - [output/refiner/model_final.pth, refiner]
   READING:
     READERS: [CtcReader]
     WORDS_PER_IMAGE: 3.0
+  REFINER:
+    OUTLINES_PER_IMAGE: 4.0
   WORDS:
-    READING_WEIGHT: 0.1
-    MIN_SCORE: 0.7
-    CALIBRATION: [1.835, 0.655, -3.689]
+    READING_WEIGHT: 0.2
+    SUSPICION: 1.0
+    MIN_SCORE: 0.55
+    CALIBRATION: [0.71, 0.607, -1.606]
+  TRACKER:
+    WEAK_SCORE: 0.45
   GLOTSFORMER:
     HEAD:
       CHANNELS: 48
@@ -27,6 +33,6 @@ SYNTHESIS:
   SHARE: 0.1
 SOLVER:
   IMS_PER_BATCH: 12
-  LR_FACTORS: [[backbone, 0.1], [head, 0.1], [readers, 0.03], [roi_join, 0.1]]
+  LR_FACTORS: [[backbone, 0.1], [head, 0.1], [readers, 0.03], [roi_join, 0.1], [refiner, 0.05]]
   MAX_ITER: 1500
 OUTPUT_DIR: output/glotsformer-s

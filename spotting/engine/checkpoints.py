@@ -62,6 +62,8 @@ def start_new_run(model: TextModel, cfg: CfgNode) -> None:
 def start_from(model: TextModel, weights: str, prefix: str) -> None:
     """Fills every tensor whose name starts with `prefix` from a checkpoint."""
     saved = in_alphabet_of(model, read_checkpoint(weights)["model"])
+    if not prefix:  # a part that is asked for by name must be there
+        saved = dict(model.fitted(saved))
     wanted = {name: t for name, t in model.state_dict().items() if name.startswith(prefix)}
     if not wanted:
         parts = ", ".join(dict(model.named_children()))

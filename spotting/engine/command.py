@@ -11,6 +11,7 @@ from typing import Any
 
 from detectron2.config import CfgNode
 from detectron2.engine import default_argument_parser, default_setup
+from torch import nn
 
 from spotting.config import load_config
 from spotting.engine.checkpoints import Checkpointer
@@ -18,6 +19,7 @@ from spotting.engine.launch import Cluster, launch
 from spotting.engine.trainer import Trainer
 from spotting.errors import SpottingError
 from spotting.model_zoo import load_weights, read_checkpoint
+from spotting.modeling.refiner import has_refiner
 
 # PyTorch puts a loading process's whole traceback in front of its error's message.
 _WORKER_TRACEBACK = re.compile(r"\ACaught \w+ in DataLoader.*^spotting\.[\w.]+: ", re.S | re.M)
@@ -42,7 +44,7 @@ def train_or_evaluate(args: Namespace) -> Any:
     logging.getLogger("detectron2.engine.train_loop").addFilter(_is_not_the_users_error)
     if args.eval_only:
         return _evaluate(cfg, args.resume)
-    trainer = Trainer(cfg)
+    trainer = Trainer(_as_it_was_started(cfg) if args.resume else cfg)
     trainer.resume_or_load(resume=args.resume)
     return trainer.train()
 
@@ -52,6 +54,15 @@ def _config(args: Namespace) -> CfgNode:
         raise SpottingError(f"--config-file {args.config_file!r} is no file. See configs/.")
     cfg = load_config(args.config_file, args.opts or ())
     cfg.freeze()
+    return cfg
+
+
+def _as_it_was_started(cfg: CfgNode) -> CfgNode:
+    """A run that has no refiner goes on without one, since its optimiser has no place for it."""
+    latest = Checkpointer(nn.Module(), cfg).read_latest()
+    if latest and not has_refiner(latest["model"]):
+        cfg = cfg.clone()
+        cfg.merge_from_list(["MODEL.REFINER.ENABLED", False])
     return cfg
 
 

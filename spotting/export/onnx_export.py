@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from spotting.export.calibration import quantise_folder
 from spotting.export.stem import take_bytes
-from spotting.geometry import strips
+from spotting.geometry import strips, surroundings
 from spotting.modeling.spotter_model import SpotterModel
 from spotting.runtime.onnx_engine import write_spec
 from spotting.runtime.outlines import ROI_GRID
@@ -50,6 +50,9 @@ def _examples(model: SpotterModel) -> dict[str, _Examples]:
     if model.spec.reads_strips:
         blank = torch.zeros(words, strips.HEIGHT, 96, dtype=torch.uint8)
         graphs["read"]["strips"] = (blank, [0, 2])
+    if model.spec.refines:
+        blank = torch.zeros(words, strips.HEIGHT, surroundings.WIDTH, dtype=torch.uint8)
+        graphs["refine"] = {"strips": (blank, [0]), "starts": (torch.zeros(words), [0])}
     if model.spec.associates:
         graphs["associate"] = {
             "queries": (torch.zeros(2, EMBEDDING_SIZE), [0]),

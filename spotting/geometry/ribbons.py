@@ -57,6 +57,10 @@ def corners(ribbons: np.ndarray) -> np.ndarray:
     return ribbons[..., [0, half - 1, half, -1], :]
 
 
+def heading(ribbon: np.ndarray) -> np.ndarray:
+    return ribbon[len(ribbon) // 2 - 1] - ribbon[0]
+
+
 def _norms(vectors: np.ndarray) -> np.ndarray:
     return np.hypot(vectors[..., 0], vectors[..., 1])
 
@@ -133,6 +137,14 @@ def rotated_boxes(quads: np.ndarray) -> np.ndarray:
 
 def upside_down(ribbons: np.ndarray) -> np.ndarray:
     return np.roll(ribbons, ribbons.shape[1] // 2, 1)
+
+
+def are_neighbours(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(N, M): whether two words lie on one line, with no more than a wide space between them."""
+    one, other = rotated_boxes(corners(first))[:, None], rotated_boxes(corners(second))
+    offsets = (other[:, :2] - one[..., :2]) @ [1, 1j] * np.exp(1j * np.radians(other[:, 4]))
+    gaps = np.abs(offsets.real) - (one[..., 2] + other[:, 2]) / 2
+    return (np.abs(gaps) < 1.5 * other[:, 3]) & (np.abs(offsets.imag) < 0.6 * other[:, 3])
 
 
 def directions(ribbons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,3 +1,4 @@
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -14,6 +15,14 @@ def conv_block(
         nn.BatchNorm2d(outputs),
         *([nn.ReLU(inplace=True)] if activate else []),
     )
+
+
+def normalised(strips: Tensor) -> Tensor:
+    """(N, rows, columns) grey bytes, as one channel without their brightness and contrast."""
+    pixels = strips[:, None].float()
+    pixels = pixels - pixels.mean((2, 3), keepdim=True)
+    pixels = pixels / (pixels.square().mean((2, 3), keepdim=True).sqrt() + 2)
+    return pixels.contiguous(memory_format=torch.channels_last)
 
 
 class Residual(nn.Module):

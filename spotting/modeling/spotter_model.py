@@ -1,6 +1,7 @@
 """The base of both spotters: a backbone, and the graphs that the torch-free pipeline calls."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -12,12 +13,14 @@ from detectron2.structures import Boxes, Instances
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from spotting.errors import SpottingError
 from spotting.geometry import ribbons, strips
 from spotting.layers import mosaic
-from spotting.layers.batches import SceneBatch
+from spotting.layers.batches import Samples, SceneBatch
 from spotting.layers.texts import Texts
 from spotting.modeling import replay
 from spotting.modeling.prediction_copy import forget_copy, run_graph
+from spotting.modeling.refiner import Refiner, has_refiner
 from spotting.modeling.text_model import Inputs, TextModel
 from spotting.runtime.pipeline import spot
 from spotting.runtime.spec import ModelSpec
@@ -30,7 +33,7 @@ _PICTURES_AT_ONCE = 3  # while the GPU has one, the CPU prepares or outlines the
 
 
 class SpotterModel(TextModel):
-    """A subclass defines `losses`, and the graphs that `runtime.spec.Engine` lists."""
+    """A subclass defines `spotting_losses`, and the graphs that `runtime.spec.Engine` lists."""
 
     pixel_mean: Tensor
     pixel_scale: Tensor
@@ -41,12 +44,15 @@ class SpotterModel(TextModel):
         backbone: Backbone,
         spec: ModelSpec,
         words_per_image: float,
+        refiner: Refiner | None = None,
+        refiner_trains_alone: bool = False,
         mosaic_side: int = 1,
         cuda_graphs: bool = False,
         **parts: Any,
     ) -> None:
         super().__init__(**parts)
         self.backbone = backbone
+        self.refiner, self._refiner_trains_alone = refiner, refiner_trains_alone
         self.spec = spec
         self.words_per_image = words_per_image
         self._mosaic = max(mosaic_side, 1)
@@ -59,8 +65,14 @@ class SpotterModel(TextModel):
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
         if cfg.INPUT.FORMAT != "BGR":
             raise ValueError(f"The spotters take INPUT.FORMAT BGR, not {cfg.INPUT.FORMAT}.")
+        refiner = cfg.MODEL.REFINER
+        refines = refiner.ENABLED and cfg.MODEL.STRIP_ENCODER.ENABLED
+        if refiner.TRAINS_ALONE and not (refines and refiner.OUTLINES_PER_IMAGE):
+            raise SpottingError("MODEL.REFINER.TRAINS_ALONE needs ENABLED and OUTLINES_PER_IMAGE.")
         return {
             **super().from_config(cfg),
+            "refiner": Refiner(refiner.OUTLINES_PER_IMAGE) if refines else None,
+            "refiner_trains_alone": refiner.TRAINS_ALONE,
             "backbone": build_backbone(cfg),
             "words_per_image": cfg.MODEL.READING.WORDS_PER_IMAGE,
             "mosaic_side": cfg.INPUT.MOSAIC,
@@ -71,6 +83,18 @@ class SpotterModel(TextModel):
         raise NotImplementedError
 
     def segment(self, boxes: Tensor, **maps: Tensor) -> dict[str, Tensor]:
+        raise NotImplementedError
+
+    def refine(self, strips: Tensor, starts: Tensor) -> dict[str, Tensor]:
+        assert self.refiner
+        return self.replay(self.refiner.forward, rows=[strips, starts])
+
+    def losses(self, batched_inputs: Samples | SceneBatch) -> dict[str, Tensor]:
+        batch = SceneBatch.of(batched_inputs)
+        losses = {} if self._refiner_trains_alone else self.spotting_losses(batch.to(self.device))
+        return losses | (self.refiner.losses(batch) if self.refiner else {})
+
+    def spotting_losses(self, batch: SceneBatch) -> dict[str, Tensor]:
         raise NotImplementedError
 
     @staticmethod
@@ -122,11 +146,25 @@ class SpotterModel(TextModel):
         if mode:
             forget_copy(self)
         super().train(mode)
+        self._use_refiner_if_trained()
         return self
+
+    def fitted(self, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Weights with or without a refiner suit a model with or without one."""
+        if not self.refiner:
+            return {name: t for name, t in tensors.items() if not name.startswith("refiner.")}
+        if has_refiner(tensors):
+            return dict(tensors)
+        return {**tensors, **Refiner().state_dict(prefix="refiner.")}
 
     def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
         forget_copy(self)
-        return super().load_state_dict(*args, **kwargs)
+        outcome = super().load_state_dict(*args, **kwargs)
+        self._use_refiner_if_trained()
+        return outcome
+
+    def _use_refiner_if_trained(self) -> None:
+        self.spec = replace(self.spec, refines=bool(self.refiner and self.refiner.is_trained))
 
     def run(self, graph: str, **inputs: Any) -> dict[str, Any]:
         return run_graph(self, graph, inputs)

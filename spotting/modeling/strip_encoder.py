@@ -1,9 +1,8 @@
 from collections.abc import Sequence
 
-import torch
 from torch import Tensor, nn
 
-from spotting.layers.blocks import Residual, conv_block
+from spotting.layers.blocks import Residual, conv_block, normalised
 
 
 class StripEncoder(nn.Module):
@@ -27,7 +26,4 @@ class StripEncoder(nn.Module):
         )
 
     def forward(self, strips: Tensor) -> Tensor:
-        pixels = strips[:, None].float()
-        pixels = pixels - pixels.mean((2, 3), keepdim=True)
-        pixels = pixels / (pixels.square().mean((2, 3), keepdim=True).sqrt() + 2)
-        return self.stages(pixels.contiguous(memory_format=torch.channels_last))
+        return self.stages(normalised(strips))

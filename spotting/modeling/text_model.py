@@ -92,12 +92,16 @@ class TextModel(nn.Module):
                 "to a checkpoint that was trained with this config."
             )
 
+    def fitted(self, tensors: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
+        """Saved tensors, with this model's optional parts and no others."""
+        return tensors
+
     def load_state_dict(
         self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False
     ) -> Any:
         # Detectron2's checkpointer drops tensors of the wrong shape and only logs a warning.
         codes = self.alphabet_codes.clone()
-        outcome = super().load_state_dict(state_dict, strict, assign)
+        outcome = super().load_state_dict(self.fitted(state_dict), strict, assign)
         problems = [
             f"{len(names)} tensors {fault}, such as {names[0]}"
             for fault, names in (

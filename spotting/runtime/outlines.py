@@ -45,6 +45,10 @@ class Outlines:
     def read_inputs(self, words: np.ndarray, outlines: np.ndarray) -> dict[str, Any]:
         raise NotImplementedError
 
+    def as_reported(self, outlines: np.ndarray) -> np.ndarray:
+        """Ribbons of any number of points, with this kind's number."""
+        return outlines
+
     def add_undetected(self, quad: np.ndarray) -> np.ndarray:
         """Adds a word of score 0, and gives its index as an array."""
         self.polygons = np.concatenate([self.polygons, ribbons.resample(quad[None], self.points)])
@@ -111,7 +115,11 @@ class QuadOutlines(Outlines):
         self.scores = scores[kept]
 
     def read_inputs(self, words: np.ndarray, outlines: np.ndarray) -> dict[str, Any]:
-        return {"features": self._features, "regions": ribbons.rotated_boxes(outlines)}
+        regions = ribbons.rotated_boxes(self.as_reported(outlines))
+        return {"features": self._features, "regions": regions}
+
+    def as_reported(self, outlines: np.ndarray) -> np.ndarray:
+        return outlines if outlines.shape[1] == self.points else ribbons.enclosing_quads(outlines)
 
 
 OUTLINES: dict[str, type[MaskOutlines | QuadOutlines]] = {

@@ -1,23 +1,22 @@
 """From a picture to its words. Both engines, and so every interface, go through here."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from spotting.geometry import ribbons
 from spotting.geometry.scales import resize
+from spotting.runtime.crops import read_as_one_word
 from spotting.runtime.long_words import join_pieces
 from spotting.runtime.outlines import find_outlines
 from spotting.runtime.reader import Detections, Reader
 from spotting.runtime.spec import SIZE_MULTIPLE, Engine
-from spotting.runtime.words import Candidate, choose_words, strength
+from spotting.runtime.upside_down import follow_neighbours
+from spotting.runtime.words import Candidate, choose_words
 from spotting.tracking.spots import Spots
 
 _MARGIN = 16  # around the smallest scale, so that a word that fills the picture has edges
-# For readings of one, two and more characters. Textures seldom pass for a long word.
-_SURE_OF_A_CROP = (0.9, 0.7, 0.3)
 
 
 def spot(image: np.ndarray, engine: Engine, photo: bool = True) -> Spots:
@@ -48,19 +47,16 @@ def find_candidates(
         wanted &= found.outlines.scores >= least_score
         if wanted.any():
             candidates += reader.read(found, np.flatnonzero(wanted))
+    candidates = follow_neighbours(candidates)
 
-    def read_quad(quad: np.ndarray) -> Candidate:
-        outline = quad / found.to_picture - found.origin  # the last window has the whole picture
-        return reader.read(found, found.outlines.add_undetected(outline))[0]
+    def read_quad(quad: np.ndarray, refined: bool = False) -> Candidate:
+        outline = found.in_window(quad)  # the last window has the whole picture
+        return reader.read(found, found.outlines.add_undetected(outline), refined)[0]
 
     if spec.reads_strips and spec.scales.largest_word:
         candidates = join_pieces(image, candidates, read_quad)
-    nothing = all(strength(word, spec) < spec.min_score for word in candidates)
-    if nothing and photo and spec.reads_strips and min(image.shape[:2]) > 4:
-        # It may be one word, cropped too closely to detect. Then only reading can tell.
-        word = read_quad(ribbons.rectangle(0, 0, *image.shape[1::-1]))
-        if word.reading.merit > _SURE_OF_A_CROP[min(len(word.reading.text), 3) - 1]:
-            candidates.append(replace(word, fills_picture=True))
+    if photo and spec.reads_strips:
+        candidates = read_as_one_word(candidates, image.shape[1::-1], read_quad, spec)
     return candidates
 
 

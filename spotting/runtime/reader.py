@@ -9,14 +9,14 @@ import numpy as np
 from spotting.geometry import ribbons
 from spotting.geometry.strips import StripCutter, strip_widths
 from spotting.runtime.outlines import Outlines
+from spotting.runtime.refining import refine
 from spotting.runtime.spec import Engine
+from spotting.runtime.upside_down import may_be_upside_down, right_way_up
 from spotting.runtime.words import Candidate
 from spotting.text.alphabet import Alphabet
 from spotting.text.decoding import Reading, decode
 
 _WORDS_AT_ONCE = 32
-_DOUBTFUL, _SURE = 0.4, 0.75  # a reading, and one of the same word upside down that replaces it
-_EITHER_WAY_UP = frozenset("01689HIMNOSWXZbdlnopqsuxz")
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,12 @@ class Detections:
     origin: np.ndarray  # of the window, in the copy
     to_picture: np.ndarray  # x and y factors
 
+    def in_picture(self, points: np.ndarray) -> np.ndarray:
+        return (points + self.origin) * self.to_picture
+
+    def in_window(self, points: np.ndarray) -> np.ndarray:
+        return points / self.to_picture - self.origin
+
 
 class Reader:
     """For one picture. A `lasting` one's words can be read again, so they keep its features."""
@@ -36,32 +42,41 @@ class Reader:
         self._cutter = StripCutter(image) if engine.spec.reads_strips else None
         self._alphabet = Alphabet(engine.spec.alphabet)
 
-    def read(self, found: Detections, words: np.ndarray) -> list[Candidate]:
+    def read(self, found: Detections, words: np.ndarray, refined: bool = True) -> list[Candidate]:
         """Reads each word in every direction that it might run, and keeps the surest."""
-        rows, outlines = ribbons.directions(found.outlines.polygons[words])
+        drawn, sureness = found.outlines.polygons[words], np.ones(len(words))
+        if refined:
+            drawn, sureness = self._refined(found, found.in_picture(drawn))
+        rows, outlines = ribbons.directions(drawn)
         best: dict[int, Candidate] = {}
         for word, candidate in self._attempt(found, words[rows], outlines):
             if word not in best or candidate.reading.merit > best[word].reading.merit:
                 best[word] = candidate
-        doubtful = words[[best[word].reading.merit < _DOUBTFUL for word in words]]
-        flipped = ribbons.upside_down(found.outlines.polygons[doubtful])
-        for word, candidate in self._attempt(found, doubtful, flipped):
-            if candidate.reading.merit > _SURE and set(candidate.reading.text) - _EITHER_WAY_UP:
-                best[word] = candidate
-        if self._lasting:
-            for word, candidate in best.items():
-                best[word] = replace(candidate, read_again=partial(self._again, found, word))
+        unsure = [may_be_upside_down(best[word]) for word in words]
+        for word, turned in self._attempt(found, words[unsure], ribbons.upside_down(drawn[unsure])):
+            best[word] = right_way_up(best[word], turned)
+        for word, sure in zip(words, sureness.tolist(), strict=True):
+            again = partial(self._again, found, word) if self._lasting else None
+            best[word] = replace(best[word], sure_of_ends=sure, read_again=again)
         return list(best.values())
 
+    def _refined(self, found: Detections, polygons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From outlines in the picture to better ones in the window, and how sure those are."""
+        sureness = np.ones(len(polygons))
+        if self._cutter and self._engine.spec.refines:
+            polygons, sureness = refine(polygons, self._cutter, self._engine)
+        return found.in_window(polygons), sureness
+
     def _again(self, found: Detections, word: int, polygons: np.ndarray) -> list[Reading]:
-        outlines = polygons / found.to_picture - found.origin
+        outlines, _ = self._refined(found, polygons)
         attempts = self._attempt(found, np.full(len(polygons), word), outlines)
         return [candidate.reading for _, candidate in attempts]
 
     def _attempt(
         self, found: Detections, words: np.ndarray, outlines: np.ndarray
     ) -> Iterator[tuple[int, Candidate]]:
-        polygons = (outlines + found.origin) * found.to_picture
+        polygons = found.in_picture(outlines)
+        reported = found.outlines.as_reported(polygons)
         widths = strip_widths(outlines) if self._cutter else np.zeros(len(words), int)
         for width, batch in _batches(widths):
             inputs = found.outlines.read_inputs(words[batch], outlines[batch])
@@ -72,7 +87,7 @@ class Reader:
             embeddings = outputs.get("embeddings", [None] * len(batch))
             for i, reading, embedding in zip(batch, readings, embeddings, strict=True):
                 score = float(found.outlines.scores[words[i]])
-                yield words[i], Candidate(polygons[i], score, reading, embedding)
+                yield words[i], Candidate(reported[i], score, reading, embedding)
 
 
 def _batches(widths: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

@@ -26,6 +26,8 @@ class ModelSpec:
     # Turns detection and reading confidence into the chance that a word is right: see `words.py`.
     # Without it, a word's score is its strength.
     calibration: list[float]
+    suspicion: float = 0  # how far `Candidate.oddness` counts against a detection
+    refines: bool = False  # whether it has the graph `refine`
 
 
 class Engine(Protocol):
@@ -36,6 +38,7 @@ class Engine(Protocol):
         ignored; it is there because 8-bit kernels take channels in fours.
     segment(boxes, features_0, ...) gives "masks" and each word's own "features". In an export of
         format 1, `detect` gives those itself.
+    refine(strips, starts) gives the "ends" and "depths" that `geometry.surroundings` explains.
     read(features, regions, strips) gives probabilities for `text.decoding`, and perhaps
         "embeddings". `runtime.outlines` says what the regions are.
     associate(queries, pool) gives (queries, pool) "logits".

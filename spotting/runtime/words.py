@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from math import exp, log
 
 import numpy as np
 
 from spotting.geometry.overlap import find_leaders, over_smaller
+from spotting.geometry.ribbons import measure
 from spotting.runtime.false_words import railings, run_together
 from spotting.runtime.outlines import OUTLINES
 from spotting.runtime.spec import EMBEDDING_SIZE, ModelSpec
@@ -13,6 +16,8 @@ from spotting.text.decoding import Reading
 from spotting.tracking.spots import ReadAgain, Spots
 
 _SAME_PLACE = 0.55  # of the smaller word's area
+_LONG_ENOUGH = 6  # letters
+_LETTER_WIDTH = 0.7  # word heights
 
 
 @dataclass(frozen=True)
@@ -26,18 +31,35 @@ class Candidate:
     read_again: ReadAgain | None = None
     # A picture that is all one word has no detection, so it is judged by its reading alone.
     fills_picture: bool = False
+    sure_of_ends: float = 1  # the refiner's
+    turned: "Candidate | None" = None  # the same word upside down, if it reads that way too
+
+    @cached_property
+    def oddness(self) -> float:
+        """What false words tend to be: short, wide for their letters, and without clear ends."""
+        letters = len(self.reading.text)
+        short = (_LONG_ENOUGH + 0.5) / (min(letters, _LONG_ENOUGH) + 0.5)
+        sparse = np.divide(*measure(self.polygon)) / (_LETTER_WIDTH * letters + 0.3)
+        return log(short * max(sparse, 1) / self.sure_of_ends**1.5)
+
+    def detection_chance(self, spec: ModelSpec) -> float:
+        """The detector's score, with lower odds for an odd word."""
+        if not spec.suspicion:
+            return self.detection_score
+        odds = self.detection_score * exp(-spec.suspicion * self.oddness)
+        return odds / (odds + 1 - self.detection_score)
 
 
 def strength(word: Candidate, spec: ModelSpec) -> float:
     if word.fills_picture:
         return max(word.reading.confidence, spec.min_score)
     share, confidence = spec.reading_weight, max(word.reading.confidence, word.support)
-    return word.detection_score ** (1 - share) * confidence**share
+    return word.detection_chance(spec) ** (1 - share) * confidence**share
 
 
-def calibration_terms(words: Sequence[Candidate]) -> np.ndarray:
+def calibration_terms(words: Sequence[Candidate], spec: ModelSpec) -> np.ndarray:
     """(N, 3). The log odds that a word is right are these, weighted by `ModelSpec.calibration`."""
-    chances = np.array([(word.detection_score, word.reading.confidence) for word in words])
+    chances = np.array([(word.detection_chance(spec), word.reading.confidence) for word in words])
     chances = chances.reshape(-1, 2).clip(1e-3, 1 - 1e-3)
     return np.column_stack([np.log(chances / (1 - chances)), np.ones(len(chances))])
 
@@ -52,7 +74,7 @@ def choose_words(
     polygons = polygons.reshape(-1, OUTLINES[spec.outline].points, 2)
     scores = strengths = np.array([strength(word, spec) for word in words])
     if spec.calibration:
-        scores = 1 / (1 + np.exp(-calibration_terms(words) @ spec.calibration))
+        scores = 1 / (1 + np.exp(-calibration_terms(words, spec) @ spec.calibration))
     scores = np.where(
         [w.fills_picture for w in words], [w.reading.confidence for w in words], scores
     )

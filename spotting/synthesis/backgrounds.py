@@ -12,6 +12,7 @@ from spotting.formats.labels import Label, Report
 from spotting.formats.own_data import photos_under
 from spotting.geometry.ribbons import bounds
 from spotting.geometry.scales import zoomed
+from spotting.synthesis.effects import paint
 from spotting.synthesis.texts import pick
 
 _SIDES = 0.2, 0.6  # of a patch, as shares of its photo's shorter side
@@ -72,4 +73,26 @@ def texture(size: int, rng: np.random.Generator) -> np.ndarray:
         grid = rng.normal(0, 1, (cells, cells, 1)) + rng.normal(0, 0.4, (cells, cells, 3))
         blotches = cv2.resize(grid.astype(np.float32), (size, size), interpolation=cv2.INTER_CUBIC)
         canvas += rng.uniform(0, 25) * (blotches.round() if rng.random() < 0.4 else blotches)
+    return canvas.clip(0, 255).astype(np.uint8)
+
+
+def tiling(size: int, rng: np.random.Generator) -> np.ndarray:
+    """One mark over and over, as on a grille, a fence or a wall: regular, and yet not text."""
+    height, width = np.exp(rng.uniform(np.log(5), np.log(56), 2)).astype(int)
+    mark = np.zeros((height, width), np.uint8)
+    half = (rng.uniform(0.1, 0.45, 2) * (width, height)).astype(int)
+    centre = np.array([width, height]) // 2
+    if rng.random() < 0.4:
+        cv2.ellipse(mark, tuple(centre.tolist()), tuple(half.tolist()), 0, 0, 360, (255,), -1)
+    else:
+        half[1] = height if rng.random() < 0.2 else half[1]  # bars
+        cv2.rectangle(mark, (centre - half).tolist(), (centre + half).tolist(), (255,), -1)
+    rows = np.vstack([mark, np.roll(mark, width // 2 * rng.integers(2), 1)])
+    slant = np.eye(2, 3) + rng.normal(0, rng.choice([0.01, 0.15]), (2, 3))
+    marks = cv2.warpAffine(rows, slant, (size, size), borderMode=cv2.BORDER_WRAP)
+    top, bottom = np.sort(rng.integers(-size // 2, 3 * size // 2, 2)).clip(0)
+    marks[:top] = marks[max(bottom, top + height) :] = 0
+    canvas = texture(size, rng).astype(np.float32)
+    canvas += (rng.uniform(0, 1) * (canvas.mean((0, 1)) - canvas)).astype(np.float32)
+    paint(canvas, marks, rng.uniform(0, 255, 3).astype(np.float32))
     return canvas.clip(0, 255).astype(np.uint8)

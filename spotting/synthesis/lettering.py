@@ -68,11 +68,11 @@ class Typesetter:
         spacing = SIZE * (rng.uniform(0.05, 0.4) if rng.random() < 0.12 else rng.normal(0, 0.025))
         # The text is kept while fonts are tried, or scripts that few fonts have would be rare.
         for _ in range(_TEXTS_BEFORE_GIVING_UP):
-            drawn = [self.texts.draw(rng) for _ in range(count)]
+            drawn = self.texts.draw_several(count, rng)
             for _ in range(_FONTS_FOR_A_TEXT):
                 font = self.fonts.draw(rng)
                 texts = [text.upper() for text in drawn] if font.capitals_only else drawn
                 if all(font.can_write(t) and self.texts.alphabet.covers(t) for t in texts):
                     words = [set_word(font, t, spacing, _draw_styles(t, rng)) for t in texts]
-                    return words, SIZE * rng.uniform(0.24, 0.6) + 2 * max(spacing, 0)
+                    return words, SIZE * (0.21 + 0.39 * rng.random() ** 1.5) + 2 * max(spacing, 0)
         raise SpottingError(f"No font can write words such as {drawn[0]!r}. Add fonts that can.")

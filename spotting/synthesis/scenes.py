@@ -10,6 +10,7 @@ import numpy as np
 from spotting.formats.labels import Label
 from spotting.geometry.ribbons import OUTLINE_POINTS, as_ribbon, bounds, rectangle, resample
 from spotting.geometry.scales import resize
+from spotting.synthesis.backgrounds import tiling
 from spotting.synthesis.camera import degrade
 from spotting.synthesis.effects import disturb, draw_lookalike, draw_trim, paint, weather
 from spotting.synthesis.fonts import SIZE
@@ -17,6 +18,7 @@ from spotting.synthesis.lettering import Typesetter
 from spotting.synthesis.texts import pick
 
 _BORDER = SIZE // 3
+_TILED_SHARE = 0.12
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ class _Placement:
 def synthetic_scene(
     typesetter: Typesetter, backgrounds: Sequence[np.ndarray], size: int, rng: np.random.Generator
 ) -> Scene:
-    canvas = resize(pick(backgrounds, rng), size, size).astype(np.float32)
+    tiled = rng.random() < _TILED_SHARE
+    ground = tiling(size, rng) if tiled else resize(pick(backgrounds, rng), size, size)
+    canvas = ground.astype(np.float32)
     if rng.random() < 0.15:  # paper, a box or a painted wall
         canvas = canvas * np.float32(rng.uniform(0, 0.1)) + _colour(rng.uniform(0, 290), rng)
     pixel_mask = np.zeros((size, size), np.uint8)
@@ -115,7 +119,7 @@ def set_block(
     if paragraph:
         line_lengths = rng.integers(3, 6, rng.integers(3, 8))
     else:
-        line_lengths = rng.choice([1, 1, 2, 2, 3], rng.choice([1, 1, 2, 3]))
+        line_lengths = rng.choice([1, 1, 2, 2, 3, 4], rng.choice([1, 1, 2, 3]))
     words, gap = typesetter.draw(int(line_lengths.sum()), rng)
     leading = SIZE * rng.uniform(0.95, 1.5)
     starts, remaining = [], iter(words)

@@ -28,6 +28,7 @@ _ADDRESSES = """
 """.split()
 _PUNCTUATED = """w. w. w, w, w! w? w: w's w's (w) "w" w-w w/w w&w w* w... -w [w] w; 'w' """.split()
 
+_SHORT_SHARES = 0.1, 0.3, 0.5  # of a block's words
 _LONGEST = 100  # characters; OpenCV could not bend a line of longer words
 _FOREIGN, _NOT_PLAIN = "for characters outside the alphabet", "for digits or marks among words"
 _TOO_LONG = f"for having over {_LONGEST} characters"
@@ -111,6 +112,12 @@ class TextSampler:
             pass
         return text[:_LONGEST]
 
+    def draw_several(self, count: int, rng: np.random.Generator) -> list[str]:
+        """Running text has far more short words than a list, and they are the easiest to lose."""
+        texts = [self.draw(rng) for _ in range(count)]
+        share = pick(_SHORT_SHARES, rng) if count > 1 else 0
+        return [text[: rng.integers(1, 4)] if rng.random() < share else text for text in texts]
+
     def _draw_any(self, rng: np.random.Generator) -> str:
         kind = rng.random()
         if kind < 0.09:
@@ -148,6 +155,9 @@ class ListedWords(TextSampler):
 
     def draw(self, rng: np.random.Generator) -> str:
         return pick(pick(self._word_lists, rng), rng)
+
+    def draw_several(self, count: int, rng: np.random.Generator) -> list[str]:
+        return [self.draw(rng) for _ in range(count)]
 
     def _is_prose(self, words: Sequence[str]) -> bool:
         return False

@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile
 import cv2
 import numpy as np
 
+from spotting.geometry.ribbons import heading
 from spotting.results import TrackBox
 from spotting.tracking.motion import Glimpse, transform
 from spotting.tracking.patches import Patch
@@ -91,7 +92,3 @@ def outline_drift(expected: np.ndarray, seen: np.ndarray) -> np.ndarray:
     old, new = heading(expected), heading(seen)
     drift = seen - expected
     return drift if old @ new > _SAME_HEADING * np.hypot(*old) * np.hypot(*new) else drift.mean(0)
-
-
-def heading(ribbon: np.ndarray) -> np.ndarray:
-    return ribbon[len(ribbon) // 2 - 1] - ribbon[0]

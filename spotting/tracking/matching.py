@@ -1,16 +1,19 @@
 """Which track each word of a frame continues."""
 
+from collections import defaultdict
+
 import numpy as np
 
+from spotting.geometry.ribbons import heading
 from spotting.tracking.distances import POSITION_SCORES
-from spotting.tracking.following import heading
 from spotting.tracking.pool import Associate, Pool
-from spotting.tracking.reading import is_other_text
+from spotting.tracking.reading import is_other_text, sure_text
 from spotting.tracking.settings import TrackerSettings
 from spotting.tracking.spots import Spots
 from spotting.tracking.tracks import LiveTrack
 
 _FAR = -1.0  # a position score
+_REUNION_REACH = 3.0  # word heights
 
 
 def assign(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -23,6 +26,21 @@ def assign(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows, columns = linear_sum_assignment(gains.clip(0), maximize=True)
     accepted = wanted[rows, columns]
     return rows[accepted], columns[accepted]
+
+
+def reunions(seen: list[LiveTrack], lost: list[LiveTrack]) -> list[tuple[LiveTrack, LiveTrack]]:
+    """A word that comes back half hidden starts a track, and only later shows which it is."""
+    by_text = defaultdict(list)
+    for column, earlier in enumerate(lost):
+        if text := sure_text(earlier.surest.reading):
+            by_text[text].append((column, earlier))
+    gains = np.zeros((len(seen), len(lost)))
+    for row, later in enumerate(seen):
+        for column, earlier in by_text[sure_text(later.last.reading)]:
+            if earlier.last.box.frame < later.first_frame:
+                distance = np.hypot(*(later.polygon - earlier.polygon).mean(0))
+                gains[row, column] = _REUNION_REACH - distance / later.last.height
+    return [(seen[row], lost[column]) for row, column in zip(*assign(gains), strict=True)]
 
 
 class Matcher:

@@ -58,6 +58,11 @@ class PooledProbabilities:
         return Reading(text, float(probs.max(1).prod()), probs)
 
 
+def sure_text(reading: Reading) -> str:
+    """Case-folded, or empty if it is in doubt."""
+    return reading.text.casefold() if reading.confidence >= _SURE else ""
+
+
 def is_other_text(before: Reading, after: Reading) -> bool:
     """Whether the text has changed, rather than been misread or partly hidden."""
     confidence = min(before.confidence, after.confidence)

@@ -25,7 +25,7 @@ class TrackerSettings:
     text_changes: bool = True  # new text in an old place starts a track
     min_evidence: float = 0.01  # seconds times strength; a track with less is dropped
     whole_track: bool = True  # read from all frames' probabilities, not by a plain vote
-    rereads: int = 8  # in a key frame, of uncertain tracks' words with other outlines
+    rereads: int = 0  # in a key frame, of uncertain tracks' words with other outlines
 
     def __post_init__(self) -> None:
         if self.distance not in POSITION_SCORES:

@@ -13,7 +13,7 @@ from spotting.results import Track
 from spotting.text.alphabet import Alphabet
 from spotting.text.decoding import Reading
 from spotting.tracking.following import Moment
-from spotting.tracking.matching import Matcher
+from spotting.tracking.matching import Matcher, reunions
 from spotting.tracking.motion import STILL, Step
 from spotting.tracking.pool import Associate
 from spotting.tracking.reading import PlainVote, PooledProbabilities
@@ -99,6 +99,13 @@ class Tracker:
                 matches[word] = track = matches[word] or self._start(sighting)
                 track.see(sighting, self._history, traced_to)
                 ids[word] = track.id
+        if settings.memory:
+            lost = [track for track in missed if track not in replaced]
+            for later, earlier in reunions([track for track in matches if track], lost):
+                ids[ids == later.id] = earlier.id
+                later.go_on_from(earlier)
+                self._live.remove(earlier)
+                missed.remove(earlier)
         self._matcher.remember(spots, ids)
         self._reread(zip(matches, spots.read_again, strict=False))
         self._lose(missed, replaced, spots.polygons[ids > 0], seconds)

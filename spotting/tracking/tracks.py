@@ -96,6 +96,20 @@ class LiveTrack:
     def boxes(self) -> list[TrackBox]:
         return self._boxes if self.displaced else self._boxes + self._tail
 
+    @property
+    def first_frame(self) -> int:
+        return self._boxes[0].frame
+
+    def go_on_from(self, earlier: "LiveTrack") -> None:
+        """Takes the id and the past of a lost track that turns out to be the same word."""
+        before = [box for box in earlier.boxes() if box.frame < self.first_frame]
+        self.id, self._boxes = earlier.id, before + self._boxes
+        self.evidence += max(earlier.evidence, 0)
+        if earlier._sightings > self._sightings:
+            self.reader, self.surest = earlier.reader, earlier.surest
+        self._sightings += earlier._sightings
+        self.score += (earlier.score - self.score) * earlier._sightings / self._sightings
+
     def _correct(self, sighting: Sighting) -> TrackBox:
         """The sighting's box, after what it shows to be wrong with the following is mended."""
         box, since = sighting.box, self.last.box.frame

@@ -17,7 +17,7 @@ from commuspotter.semantic import SemanticSegmentation, semantic_loss
 from spotting.errors import SpottingError
 from spotting.geometry.char_maps import char_map
 from spotting.geometry.strips import sampling_grid
-from spotting.layers.batches import Samples, SceneBatch
+from spotting.layers.batches import SceneBatch
 from spotting.layers.settings import model_spec
 from spotting.modeling.readers import TextTargets
 from spotting.modeling.spotter_model import SpotterModel
@@ -138,8 +138,7 @@ class CommuSpotter(SpotterModel):
         strip_features = self.strip_encoder(strips) if self.strip_encoder else None
         return self.recognition.reader_input(features, grids, strip_features)
 
-    def losses(self, batched_inputs: Samples | SceneBatch) -> dict[str, Tensor]:
-        batch = SceneBatch.of(batched_inputs).to(self.device)
+    def spotting_losses(self, batch: SceneBatch) -> dict[str, Tensor]:
         shared, semantic_logits = self._share(self.training_pyramid(batch))
         losses = {}
         if semantic_logits:

@@ -12,7 +12,7 @@ from glotsformer.head import CellPredictions, QuadHead
 from glotsformer.task_weights import TaskWeights
 from glotsformer.word_encoder import EmbeddingPool, RoIEncoder
 from spotting.geometry.ribbons import enclosing_quads, from_sides, rotated_boxes, sides_at
-from spotting.layers.batches import Samples, SceneBatch
+from spotting.layers.batches import SceneBatch
 from spotting.layers.blocks import RoIJoin
 from spotting.layers.settings import model_spec
 from spotting.modeling.readers import TextTargets
@@ -128,8 +128,7 @@ class GloTSFormer(SpotterModel):
         pooled = self.roi_encoder.pooler([features], boxes, images)
         return self.embedding_pool(pooled.mean(2).transpose(1, 2))
 
-    def losses(self, batched_inputs: Samples | SceneBatch) -> dict[str, Tensor]:
-        batch = SceneBatch.of(batched_inputs).to(self.device)
+    def spotting_losses(self, batch: SceneBatch) -> dict[str, Tensor]:
         pyramid = self.training_pyramid(batch)
         tasks = {"detection": self.detection_loss(self.head(pyramid), batch)}
         if self.words_per_image and batch.texts:

@@ -1,0 +1,58 @@
+"""Rules that choose among readings, on made-up candidates."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from spotting.geometry.ribbons import are_neighbours, rectangle, upside_down
+from spotting.runtime.crops import read_as_one_word
+from spotting.runtime.engines import load_engine
+from spotting.runtime.words import Candidate, strength
+from spotting.text.decoding import Reading
+
+SPEC = replace(load_engine("glotsformer-s").spec, min_score=0.65, suspicion=1.5, refines=True)
+
+
+def word(text, left=0, right=84, bottom=20, confidence=0.9, score=0.9, **fields):
+    reading = Reading(text, confidence, np.zeros(0))
+    return Candidate(rectangle(left, 0, right, bottom), score, reading, None, **fields)
+
+
+@pytest.mark.parametrize(
+    "odd", [word("I", right=10), word("Market", right=300), word("Market", sure_of_ends=0.4)]
+)
+def test_an_odd_word_needs_a_surer_detection(odd):
+    assert strength(odd, SPEC) < SPEC.min_score < strength(replace(odd, detection_score=0.99), SPEC)
+    trusting = replace(SPEC, suspicion=0)
+    assert strength(odd, trusting) == pytest.approx(strength(word("Market"), SPEC))
+
+
+@pytest.mark.parametrize(
+    "found, whole, expected",
+    [
+        ([], word("Market", confidence=0.4), ["Market"]),
+        ([], word("M", confidence=0.8), []),
+        ([word("Mark", right=56)], word("Market", confidence=0.6), ["Market"]),
+        ([word("Market")], word("Morket", confidence=0.6), ["Market"]),
+        ([word("Mark", right=28, bottom=10)], word("Market"), ["Mark"]),
+        (
+            [word("New", 0, 40, score=1), word("York", 44, score=1)],
+            word("NewYork"),
+            ["New", "York"],
+        ),
+    ],
+)
+def test_a_crops_whole_reading_replaces_a_piece_but_never_two_words(found, whole, expected):
+    kept = read_as_one_word(found, (84, 22), lambda quad, refined: whole, SPEC)
+    assert [candidate.reading.text for candidate in kept] == expected
+
+
+def test_neighbours_share_a_line_and_are_close():
+    turn = np.array([[0.8, 0.6], [-0.6, 0.8]])
+    places = [(70, 0, 100, 20), (-50, 2, -8, 22), (120, 0, 150, 20), (70, 25, 100, 45)]
+    others = np.array([rectangle(*place) for place in places]) @ turn
+    first = rectangle(0, 0, 60, 20)[None] @ turn
+    for either_way in (first, upside_down(first)):
+        assert are_neighbours(others, either_way)[:, 0].tolist() == [True, True, False, False]
+    assert are_neighbours(others[:0], first).shape == (0, 1)
