@@ -84,6 +84,7 @@ def test_eq_15_to_17_weigh_the_losses():
             "loss_CharacterMapReader": 15,
             "loss_AttentionReader": 0.6,
             "loss_semantic": 1,
+            **dict.fromkeys(("loss_sides", "loss_ends", "loss_corners"), 1),  # the refiner's
         }
     )
 
