@@ -97,7 +97,10 @@ def test_a_clip_is_ordered_frames_from_one_span_of_a_video(tmp_path):
         assert SceneBatch.of(clip).track_ids.tolist() == [65] * 3
 
 
-def test_a_synthetic_scenes_labels_agree_with_its_pixels():
+@pytest.mark.parametrize("weathered, in_characters", [(False, 0.99), (True, 0.85)])
+def test_a_synthetic_scenes_labels_agree_with_its_pixels(weathered, in_characters, monkeypatch):
+    if not weathered:  # bold ink spreads past a character's box
+        monkeypatch.setattr("spotting.synthesis.scenes.weather", lambda ink, rng: ink)
     rng = np.random.default_rng(0)
     for _ in range(15):
         scene = synthetic_scene(TYPESETTER, GREY, 256, rng)
@@ -106,7 +109,7 @@ def test_a_synthetic_scenes_labels_agree_with_its_pixels():
         assert all(len(label.char_boxes) == len(label.text) for label in scene.labels)
         assert covered([label.polygon for label in scene.labels], 256)[strokes].mean() > 0.99
         characters = [box for label in scene.labels for box in label.char_boxes]
-        assert covered(characters, 256)[strokes].mean() > 0.85  # bold ink spreads
+        assert covered(characters, 256)[strokes].mean() > in_characters
 
 
 def test_blocks_of_text_have_more_short_words_than_lone_texts():

@@ -12,7 +12,7 @@ from spotting.errors import WeightsError
 from spotting.geometry import ribbons
 from spotting.geometry.rough_outlines import rough_outlines
 from spotting.geometry.strips import StripCutter
-from spotting.geometry.surroundings import Surroundings
+from spotting.geometry.surroundings import COLUMNS, Surroundings
 from spotting.runtime.engines import load_engine
 from spotting.runtime.refining import refine
 
@@ -29,8 +29,8 @@ def test_the_old_outline_has_depths_0_and_1_and_starts_where_it_says():
     around = Surroundings.of(outlines)
     columns, depths = around.places(outlines)
     np.testing.assert_allclose(depths, [[0, 0, 1, 1]] * 3, atol=1e-3)
-    np.testing.assert_allclose(columns[:, 0], around.old_ends[:, 0], atol=1e-2)
-    np.testing.assert_allclose(columns[:, 1], around.old_ends[:, 1], atol=1e-2)
+    np.testing.assert_allclose(columns[:, 0], around.old_starts, atol=1e-2)
+    np.testing.assert_allclose(columns[:, 1], COLUMNS - 1 - around.old_starts, atol=1e-2)
 
 
 def test_a_perfect_refiner_would_give_back_the_true_outline():

@@ -93,6 +93,14 @@ def sides_at(ribbons: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.nd
     return top, bottom
 
 
+def spine_at(ribbons: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The centre line at those shares, and the way from it to the bottom. Past an end that way is
+    the end's own, since a ribbon that tapers would close up."""
+    top, bottom = sides_at(ribbons, shares)
+    above, below = sides_at(ribbons, shares.clip(0, 1))
+    return (top + bottom) / 2, (below - above) / 2
+
+
 def resample(ribbons: np.ndarray, points: int) -> np.ndarray:
     return from_sides(*sides_at(ribbons, np.linspace(0, 1, points // 2)))
 

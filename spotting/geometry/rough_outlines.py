@@ -16,12 +16,10 @@ def rough_outlines(truth: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     longer += np.where(fault > 0.93, rng.uniform(-0.22, 0.5, (count, 2)), 0)
     start, end = longer.clip(-0.3).T[..., None]
     along = np.linspace(0, 1, truth.shape[1] // 2)
-    top, bottom = ribbons.sides_at(truth, along + end * along - start * (1 - along))
-    first, last = ribbons.sides_at(truth, (along + end * along - start * (1 - along)).clip(0, 1))
+    middle, half = ribbons.spine_at(truth, along + end * along - start * (1 - along))
 
     spread = 0.02 + rng.exponential(0.04, (count, 1, 1)).clip(max=0.16)
-    half = (last - first) / 2 * np.exp(rng.normal(0, 1.5 * spread))
-    middle = (top + bottom) / 2
+    half = half * np.exp(rng.normal(0, 1.5 * spread))
     rough = ribbons.from_sides(middle - half, middle + half)
     straight = rng.random(count) < 0.5
     rough[straight] = ribbons.resample(ribbons.enclosing_quads(rough[straight]), rough.shape[1])

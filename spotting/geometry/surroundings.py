@@ -29,19 +29,13 @@ class Surroundings:
         lengths, heights = ribbons.measure(outlines)
         room = (_END_ROOM[0] * heights / lengths + _END_ROOM[1])[:, None]
         along = np.linspace(0, 1, ribbons.OUTLINE_POINTS) * (1 + 2 * room) - room
-        top, bottom = ribbons.sides_at(outlines, along)
-        # Past its ends, an outline that tapers would close up.
-        first, last = ribbons.sides_at(outlines, along.clip(0, 1))
-        middle, half = (top + bottom) / 2, (last - first) * (0.5 + _SIDE_ROOM)
+        middle, half = ribbons.spine_at(outlines, along)
+        half = half * (1 + 2 * _SIDE_ROOM)
         areas = ribbons.from_sides(middle - half, middle + half)
         rails = strips.sampling_grid(areas, 2, COLUMNS)
         whole = np.array(ribbons.measure(areas)).T @ [1, 2 * strips.END_MARGIN]
         old_starts = (1 - lengths / whole) * COLUMNS / 2 - 0.5
         return cls(areas, rails[:, 0], rails[:, 1] - rails[:, 0], old_starts.astype(np.float32))
-
-    @property
-    def old_ends(self) -> np.ndarray:
-        return np.column_stack([self.old_starts, COLUMNS - 1 - self.old_starts])
 
     def inputs(self, pictures: Sequence[strips.StripCutter]) -> dict[str, np.ndarray]:
         """What the refiner takes."""

@@ -14,7 +14,7 @@ from spotting.geometry.surroundings import COLUMNS, Surroundings
 from spotting.layers.batches import SceneBatch
 from spotting.layers.blocks import Residual, conv_block, normalised
 
-_ENOUGH = 150_000  # outlines, after which it draws better than a detector
+_ENOUGH = 200_000  # outlines, after which it draws better than a detector
 _REACH = 2.5  # columns from which a word's end is located
 
 

@@ -28,12 +28,12 @@ def follow_neighbours(words: list[Candidate]) -> list[Candidate]:
     ]
     if not guides:
         return words
-    headings = np.array(list(map(heading, guides)))
+    polygons, headings = np.array(guides), np.array(list(map(heading, guides)))
 
     def follow(word: Candidate) -> Candidate:
         if not word.turned:
             return word
-        beside = are_neighbours(word.polygon[None], np.array(guides))[0]
+        beside = are_neighbours(word.polygon[None], polygons)[0]
         if not (headings[beside] @ heading(word.polygon) < 0).any():
             return word
         return replace(word.turned, sure_of_ends=word.sure_of_ends, read_again=word.read_again)
