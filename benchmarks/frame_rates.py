@@ -42,7 +42,7 @@ _PLACES = [(40 + i % 4 * 290, 90 + i // 4 * 170 + i % 3 * 15) for i in range(len
 _STAGES = {
     "graph": "spotting.modeling.spotter_model.SpotterModel.run",
     "floats to bytes": "spotting.modeling.spotter_model._pixels",
-    "padding": "spotting.runtime.pipeline._padded",
+    "padding": "spotting.runtime.windows._padded",
     "masks to ribbons": "spotting.runtime.outlines.masks_to_ribbons",
     "merging outlines": "spotting.runtime.outlines.find_leaders",
     "strips": "spotting.geometry.strips.StripCutter.cut",

@@ -52,6 +52,18 @@ def test_small_print_in_a_large_photo_is_read_once_wherever_it_is(spotter):
     assert [word.text for word in spotter.read(photo).words] == ["Best", "before"] * 12
 
 
+def test_a_page_reads_alike_with_its_tiles_on_one_core_or_several():
+    page = np.full((200, 2900, 3), 255, np.uint8)
+    texts = [["garden", "market", "station"][(n + n // 23) % 3] for n in range(4 * 23)]
+    for n, text in enumerate(texts):
+        corner = (20 + n % 23 * 123 + n // 23 * 17, 40 + n // 23 * 45)
+        cv2.putText(page, text, corner, (0, 0, 0), cv2.FontFace("sans"), 22)
+    for threads in (1, 3):
+        assert sorted(word.text for word in Spotter(threads=threads).read(page).words) == sorted(
+            texts
+        )
+
+
 def test_a_tiny_cropped_word_is_read(spotter):
     assert spotter.read(written("Exit", 16, (14, 34), (1, 13))).text == "Exit"
 

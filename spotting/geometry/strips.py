@@ -38,15 +38,15 @@ class StripCutter:
     """Cuts strips from one picture. Large words come from reduced copies, so they don't alias."""
 
     def __init__(self, image: np.ndarray) -> None:
-        self._levels = [cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image]
+        self._levels = {0: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image}
 
     def cut(self, ribbons: np.ndarray, width: int) -> np.ndarray:
         """(N, HEIGHT, width) grey bytes."""
         return cut_strips([self] * len(ribbons), ribbons, width)
 
     def level(self, level: int) -> np.ndarray:
-        while len(self._levels) <= level:
-            self._levels.append(cv2.pyrDown(self._levels[-1]))
+        if level not in self._levels:  # two threads may both get here, and do no harm
+            self._levels[level] = cv2.pyrDown(self.level(level - 1))
         return self._levels[level]
 
 

@@ -6,28 +6,40 @@ import numpy as np
 
 from spotting.geometry import ribbons
 from spotting.geometry.masks import masks_to_ribbons
-from spotting.geometry.overlap import find_leaders, over_union
+from spotting.geometry.overlap import find_leaders, over_union, overlap_table
 from spotting.geometry.strips import sampling_grid
 from spotting.runtime.spec import Engine
 
 ROI_GRID = (4, 16)  # rows and columns at which a word's RoI features are sampled along its ribbon
 _SAME_WORD = 0.5  # IoU
+_MAY_BE_SAME_WORD = 0.25  # IoU of their boxes
 _MOST_OVERHANG = 1.1  # a ribbon's size over its box's
 _MASKS_AT_ONCE = 32  # a word's features take 200 kB or more, so a page's can't all be kept
 
 
 def find_outlines(
-    engine: Engine, window: np.ndarray, least_score: float = 0, least_size: float = 0
+    engine: Engine, window: np.ndarray, least_score: float, least_size: float, core: np.ndarray
 ) -> "Outlines":
-    """The words in what `detect` takes. Any with a lower score or size may be left out."""
+    """The words in what `detect` takes. Any with a lower score or size, or that lie outside the
+    box `core`, may be left out."""
     detected, min_score = engine.run("detect", image=window), engine.spec.min_detection_score
     if engine.spec.outline == "quad":
         return QuadOutlines(detected, min_score)
-    min_score = max(min_score, least_score)
-    boxes = detected["boxes"][detected["scores"] >= min_score]
-    # All or none, because a word that is too small still suppresses others.
-    wanted = (boxes[:, 2:] - boxes[:, :2] >= least_size / _MOST_OVERHANG).any()
-    return MaskOutlines(detected, min_score if wanted else np.inf, engine)
+    found = np.flatnonzero(detected["scores"] >= max(min_score, least_score))
+    return MaskOutlines(
+        detected, found[_matter(detected["boxes"][found], least_size, core)], engine
+    )
+
+
+def _matter(boxes: np.ndarray, least_size: float, core: np.ndarray) -> np.ndarray:
+    """Which boxes may hold a wanted word, or one that suppresses it. Masks are the slow part."""
+    wanted = (boxes[:, 2:] - boxes[:, :2] >= least_size / _MOST_OVERHANG).any(1)
+    wanted &= ((boxes[:, :2] <= core[2:]) & (boxes[:, 2:] >= core[:2])).all(1)
+    if wanted.any() and not wanted.all():
+        quads = boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
+        overlaps = overlap_table(quads[~wanted], quads[wanted], over_union)
+        wanted[~wanted] = overlaps.max(1) > _MAY_BE_SAME_WORD
+    return wanted
 
 
 def roi_grid(outlines: np.ndarray, boxes: np.ndarray) -> np.ndarray:
@@ -59,22 +71,23 @@ class Outlines:
 class MaskOutlines(Outlines):
     points = 16
 
-    def __init__(self, detected: dict[str, Any], min_score: float, engine: Engine) -> None:
+    def __init__(self, detected: dict[str, Any], found: np.ndarray, engine: Engine) -> None:
+        """`found` are the rows of `detected` to outline."""
         self._detected, self._engine = detected, engine
         self._first_features = None
-        found = np.flatnonzero(detected["scores"] >= min_score)  # the best come first
         polygons = np.empty((len(found), self.points, 2), np.float32)
         for start in range(0, len(found), _MASKS_AT_ONCE):
             rows = found[start : start + _MASKS_AT_ONCE]
             segmented = self._segment(rows)
-            polygons[rows] = masks_to_ribbons(
+            polygons[start : start + len(rows)] = masks_to_ribbons(
                 segmented["masks"], detected["boxes"][rows], self.points
             )
             if start == 0:
                 self._first_features = segmented["features"]
         leaders = find_leaders(polygons, detected["scores"][found], over_union, _SAME_WORD)
-        self._rows = np.unique(leaders)
-        self.polygons, self.scores = polygons[self._rows], detected["scores"][self._rows]
+        kept = np.unique(leaders)
+        self._rows, self._first_rows = found[kept], found[:_MASKS_AT_ONCE]
+        self.polygons, self.scores = polygons[kept], detected["scores"][self._rows]
 
     def _segment(self, rows: np.ndarray) -> dict[str, Any]:
         detected = self._detected
@@ -85,8 +98,8 @@ class MaskOutlines(Outlines):
 
     def read_inputs(self, words: np.ndarray, outlines: np.ndarray) -> dict[str, Any]:
         rows, first = self._rows[words], self._first_features
-        if first is not None and rows.max() < len(first):
-            features = first[rows]
+        if first is not None and rows.max() <= self._first_rows[-1]:
+            features = first[np.searchsorted(self._first_rows, rows)]
         else:
             features = self._segment(rows)["features"]
         if self.scores[words].max() == 0:  # undetected, so it has no features of its own

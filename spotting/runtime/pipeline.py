@@ -1,32 +1,27 @@
 """From a picture to its words. Both engines, and so every interface, go through here."""
 
-from collections.abc import Iterator
-
-import cv2
 import numpy as np
 
-from spotting.geometry import ribbons
-from spotting.geometry.scales import resize
 from spotting.runtime.crops import read_as_one_word
 from spotting.runtime.long_words import join_pieces
-from spotting.runtime.outlines import find_outlines
 from spotting.runtime.reader import Detections, Reader
-from spotting.runtime.spec import SIZE_MULTIPLE, Engine
+from spotting.runtime.spec import Engine
 from spotting.runtime.upside_down import follow_neighbours
+from spotting.runtime.windows import Window, windows
 from spotting.runtime.words import Candidate, choose_words
+from spotting.runtime.workers import map_in_order
 from spotting.tracking.spots import Spots
 
-_MARGIN = 16  # around the smallest scale, so that a word that fills the picture has edges
 
-
-def spot(image: np.ndarray, engine: Engine, photo: bool = True) -> Spots:
+def spot(image: np.ndarray, engine: Engine, photo: bool = True, alone: bool = False) -> Spots:
     """`image` is (H, W, 3) BGR bytes.
 
     A `photo` is searched for small print too. A frame of video keeps its weak words instead.
+    A picture that is `alone` shares no cores with others, so its tiles can take one each.
     """
     weak_score = 0 if photo else engine.spec.tracker.weak_score
     least = min(weak_score or 1, engine.spec.min_score)
-    candidates = find_candidates(image, engine, least, photo)
+    candidates = find_candidates(image, engine, least, photo, alone)
     return choose_words(candidates, engine.spec, image.shape[1::-1], weak_score)
 
 
@@ -35,18 +30,27 @@ def find_candidates(
     engine: Engine,
     least_strength: float = 0,
     photo: bool = True,
+    alone: bool = False,
 ) -> list[Candidate]:
     """Every detection that could reach `least_strength`, read. A word may come at two scales."""
-    spec, reader = engine.spec, Reader(image, engine, lasting=not photo)
-    candidates = []
+    spec, workers = engine.spec, 1
+    parts = list(windows(image, spec.scales, small_print=photo))
+    if alone and sum(window.first for window in parts) > 1:
+        engine, workers = engine.for_batches()
+    reader = Reader(image, engine, lasting=not photo)
     # Even a perfect reading can't lift a weaker detection to `least_strength`.
     least_score = (
         least_strength ** (1 / (1 - spec.reading_weight)) if spec.reading_weight < 1 else 0
     )
-    for found, wanted in _detect(image, engine, photo, least_score):
-        wanted &= found.outlines.scores >= least_score
-        if wanted.any():
-            candidates += reader.read(found, np.flatnonzero(wanted))
+
+    def look(window: Window) -> tuple[Detections, list[Candidate]]:
+        found, wanted = window.detect(engine, least_score)
+        return found, reader.read(found, wanted) if len(wanted) else []
+
+    candidates = []
+    for seen in map_in_order(look, parts, workers) if workers > 1 else map(look, parts):
+        found = seen[0]
+        candidates += seen[1]
     candidates = follow_neighbours(candidates)
 
     def read_quad(quad: np.ndarray, refined: bool = False) -> Candidate:
@@ -58,36 +62,3 @@ def find_candidates(
     if photo and spec.reads_strips:
         candidates = read_as_one_word(candidates, image.shape[1::-1], read_quad, spec)
     return candidates
-
-
-def _detect(
-    image: np.ndarray, engine: Engine, photo: bool, least_score: float
-) -> Iterator[tuple[Detections, np.ndarray]]:
-    """What each window at each scale finds, and which of those words it answers for."""
-    plan = engine.spec.scales
-    zooms = plan.zooms(image.shape[0], image.shape[1], small_print=photo)
-    scaled = image
-    for zoom in zooms:
-        height, width = (max(1, round(side * zoom)) for side in image.shape[:2])
-        scaled = resize(scaled, height, width)
-        to_picture = np.array([image.shape[1] / width, image.shape[0] / height], np.float32)
-        margin = _MARGIN if zoom == zooms[-1] and plan.largest_word else 0
-        least_size = 0 if zoom == zooms[0] else plan.smallest_word
-        for (left, top, right, bottom), core in plan.tiles(height, width):
-            window = _padded(scaled[top:bottom, left:right], margin)
-            outlines = find_outlines(engine, window, least_score, least_size)
-            origin = np.array([left, top], np.float32) - margin
-            boxes = ribbons.bounds(outlines.polygons + origin)
-            centres = (boxes[:, :2] + boxes[:, 2:]) / 2
-            wanted = ((centres >= core[:2]) & (centres <= core[2:])).all(1)
-            wanted &= plan.in_range(outlines.polygons, zoom == zooms[0], zoom == zooms[-1])
-            wanted &= np.minimum(*ribbons.measure(outlines.polygons)) >= 2
-            yield Detections(outlines, origin, to_picture), wanted
-
-
-def _padded(window: np.ndarray, margin: int) -> np.ndarray:
-    below, right = (margin + (-side - 2 * margin) % SIZE_MULTIPLE for side in window.shape[:2])
-    height, width = window.shape[:2]
-    padded = np.zeros((margin + height + below, margin + width + right, 4), np.uint8)
-    cv2.cvtColor(window, cv2.COLOR_BGR2BGRA, padded[margin:, margin:][:height, :width])
-    return padded

@@ -59,7 +59,7 @@ class Spotter:
 
     def read(self, image: ImageSource) -> PhotoResult:
         """The words of a path, a file's bytes, a PIL image or an array, in reading order."""
-        return self._read(image, self._photo_engine)
+        return self._read(image, self._photo_engine, alone=True)
 
     def read_all(self, images: Iterable[ImageSource]) -> Iterator[PhotoResult | InputError]:
         """In order, with a photo on each core. One that can't be read gives its error instead."""
@@ -73,7 +73,7 @@ class Spotter:
 
         def attempt(image: ImageSource) -> PhotoResult | InputError:
             try:
-                return self._read(image, engine)
+                return self._read(image, engine, alone=len(first) == 1)
             except InputError as error:
                 return error
 
@@ -95,9 +95,9 @@ class Spotter:
         """Hands out each track when it ends, so a stream of any length takes bounded memory."""
         return videos.follow(frames, self._video_engine, every_frame, self._spell)
 
-    def _read(self, image: ImageSource, engine: Engine) -> PhotoResult:
+    def _read(self, image: ImageSource, engine: Engine, alone: bool) -> PhotoResult:
         pixels = load_image(image)
-        spots = spot(pixels, engine)
+        spots = spot(pixels, engine, alone=alone)
         found = map(Word, map(self._spell, spots.readings), spots.scores.tolist(), spots.polygons)
         words = reading_order([word for word in found if word.text])
         name = os.fspath(image) if isinstance(image, str | os.PathLike) else None
