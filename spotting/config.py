@@ -62,6 +62,8 @@ def add_spotting_config(cfg: CfgNode) -> None:
     cfg.MODEL.WORDS.MIN_DETECTION_SCORE = 0.3
     cfg.MODEL.WORDS.READING_WEIGHT = 0.2
     cfg.MODEL.WORDS.SUSPICION = 0.0
+    # Where the reader wavers, how far it counts that a spelling is like English or a name.
+    cfg.MODEL.WORDS.LANGUAGE_WEIGHT = 0.0
     cfg.MODEL.WORDS.MIN_SCORE = 0.5
     cfg.MODEL.WORDS.CALIBRATION = []
 

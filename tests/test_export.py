@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -96,6 +97,15 @@ def test_an_exported_model_runs_without_pytorch(exported, tmp_path):
     arguments = ["read", tmp_path / "a.png", "--model", exported["commuspotter-s"]]
     assert "Bakery" in subprocess.check_output(
         [sys.executable, "-c", program, *arguments], text=True
+    )
+
+
+def test_a_folder_from_before_the_letter_model_reads_without_it(tmp_path):
+    fields = json.loads((SHIPPED_EXPORTS / "commuspotter-s" / "model.json").read_text())
+    del fields["language_weight"]
+    (tmp_path / "model.json").write_text(json.dumps(fields | {"format_version": 3}))
+    assert read_spec(tmp_path) == replace(
+        read_spec(SHIPPED_EXPORTS / "commuspotter-s"), language_weight=0
     )
 
 

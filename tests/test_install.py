@@ -73,7 +73,7 @@ def test_the_wheel_holds_the_models_configs_and_pages(wheel):
         *(
             path
             for path in ROOT.glob("spotting/**/*.*")
-            if path.suffix in (".py", ".html", ".css", ".js")
+            if path.suffix in (".py", ".html", ".css", ".js", ".npz")
         ),
     ]
     names = set(ZipFile(wheel).namelist())

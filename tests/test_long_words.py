@@ -16,6 +16,7 @@ from spotting.runtime.long_words import join_pieces
 from spotting.runtime.words import Candidate, choose_words
 from spotting.text.decoding import Reading
 
+NO_PROBS = np.zeros((0, 1))
 ADDRESS = "www.cornerbakery.com/menu/bread-and-cakes/today"
 CODE = "7KD42-MX93A-H6TR8-E5NB2-W4PZ7-3CFY9"
 SIZE, LEFT, TOP = 30, 60, 300
@@ -37,7 +38,7 @@ def run_of(part, line):
 
 
 def piece_of(part, line):
-    return Candidate(run_of(part, line).quad(), 0.9, Reading(part, 0.9, np.zeros(0)), None)
+    return Candidate(run_of(part, line).quad(), 0.9, Reading(part, 0.9, NO_PROBS), None)
 
 
 @pytest.mark.parametrize("degrees, inverted, underlined", [(0, 0, 0), (9, 1, 0), (-6, 0, 1)])
@@ -69,7 +70,7 @@ def test_pieces_give_way_only_to_a_reading_that_bears_them_out(text, confidence,
     pieces = [piece_of(part, line) for part in ("Visit", "bakery", "cakes")]
 
     def read(quad):
-        return Candidate(quad, 0, Reading(text, confidence, np.zeros(0)), None)
+        return Candidate(quad, 0, Reading(text, confidence, NO_PROBS), None)
 
     texts = [word.reading.text for word in join_pieces(written(line), pieces, read)]
     assert texts == (["Visit", ADDRESS] if joins else ["Visit", "bakery", "cakes"])
@@ -119,7 +120,7 @@ def test_two_words_beat_their_union_only_if_far_surer(score, expected):
     line = "every morning"
     parts = [replace(piece_of(part, line), detection_score=0.99) for part in line.split()]
     union = Candidate(
-        run_of(line, line).quad(), score, Reading("everymorning", 0.9, np.zeros(0)), None
+        run_of(line, line).quad(), score, Reading("everymorning", 0.9, NO_PROBS), None
     )
     spec = replace(load_engine("glotsformer-s").spec, associates=False)
     spots = choose_words([union, *parts], spec, (1200, 700))
@@ -130,7 +131,7 @@ def test_two_words_beat_their_union_only_if_far_surer(score, expected):
 def test_bars_are_words_unless_there_is_little_else(bars, others, left):
     words = [
         Candidate(
-            rectangle(0, 30 * row, 40, 30 * row + 20), 0.9, Reading(text, 0.9, np.zeros(0)), None
+            rectangle(0, 30 * row, 40, 30 * row + 20), 0.9, Reading(text, 0.9, NO_PROBS), None
         )
         for row, text in enumerate(["II"] * bars + ["Stage"] * others)
     ]

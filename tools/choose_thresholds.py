@@ -50,8 +50,10 @@ def calibrate(photos: list[Photo], spec: ModelSpec) -> list[float]:
     words, right = [], []
     for record, size, candidates in photos:
         by_reading = {id(candidate.reading): candidate for candidate in candidates}
-        spots = choose_words(candidates, spec, size)
-        for word, reading in zip(spots.words(), spots.readings, strict=True):
+        as_read = choose_words(candidates, replace(spec, language_weight=0), size).readings
+        for word, reading in zip(
+            choose_words(candidates, spec, size).words(), as_read, strict=True
+        ):
             counts = count_matches(record["labels"], [word], RULES)
             if counts.predictions:
                 words.append(by_reading[id(reading)])

@@ -63,7 +63,10 @@ class Clip:
         parts = stretches(((step, np.array(step.frame.index)) for step in self.steps), every_frame)
         looks = ((part, None if part.image is None else look(part.image)) for part in parts)
         associate = associate or associator(self._engine)
-        return list(link(looks, Tracker(spec.tracker, Alphabet(spec.alphabet), associate), look))
+        tracker = Tracker(
+            spec.tracker, Alphabet(spec.alphabet), associate, None, spec.language_weight
+        )
+        return list(link(looks, tracker, look))
 
 
 def _remembering(read_again: ReadAgain) -> ReadAgain:

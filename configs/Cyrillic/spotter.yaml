@@ -2,6 +2,8 @@
 _BASE_: ../GloTSFormer/small.yaml
 MODEL:
   ALPHABET: "0123456789АБВГДЕЁЖЗИЙКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯабвгдеёжзийклмнопрстуфхцчшщъыьэюя!\"%'()*+,-./:;?"
+  WORDS:
+    LANGUAGE_WEIGHT: 0.0  # the letter model knows only Latin script
   FROZEN: [backbone, head, strip_encoder]
   START_FROM:
     - [glotsformer-s, ""]

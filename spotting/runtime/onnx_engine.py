@@ -14,7 +14,7 @@ from spotting.geometry.scales import ScalePlan
 from spotting.runtime.spec import ModelSpec
 from spotting.tracking.settings import TrackerSettings
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 SPEC_FILE = "model.json"
 _GPUS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider")
 _MOST_WORKERS = 4  # more would wait for Python's lock
@@ -29,7 +29,7 @@ def read_spec(folder: Path) -> ModelSpec:
     path = folder / SPEC_FILE
     try:
         fields = json.loads(path.read_text(encoding="utf-8-sig"))
-        if (version := fields.pop("format_version")) not in (1, 2, FORMAT_VERSION):
+        if (version := fields.pop("format_version")) not in (1, 2, 3, FORMAT_VERSION):
             raise SpottingError(f"{path} is in format {version}. Upgrade spotting to run it.")
         fields["scales"] = ScalePlan(**fields["scales"])
         fields["tracker"] = TrackerSettings(**fields["tracker"])

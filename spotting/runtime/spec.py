@@ -28,6 +28,7 @@ class ModelSpec:
     calibration: list[float]
     suspicion: float = 0  # how far `Candidate.oddness` counts against a detection
     refines: bool = False  # whether it has the graph `refine`
+    language_weight: float = 0  # of the letter model, where the reader wavers
 
 
 class Engine(Protocol):

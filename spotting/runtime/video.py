@@ -94,7 +94,9 @@ def associator(engine: Engine) -> Associate | None:
 
 def make_tracker(engine: Engine, spell: Callable[[Reading], str] | None = None) -> Tracker:
     spec = engine.spec
-    return Tracker(spec.tracker, Alphabet(spec.alphabet), associator(engine), spell)
+    return Tracker(
+        spec.tracker, Alphabet(spec.alphabet), associator(engine), spell, spec.language_weight
+    )
 
 
 def link(

@@ -12,6 +12,8 @@ from spotting.geometry.ribbons import measure
 from spotting.runtime.false_words import railings, run_together
 from spotting.runtime.outlines import OUTLINES
 from spotting.runtime.spec import EMBEDDING_SIZE, ModelSpec
+from spotting.text.alphabet import Alphabet
+from spotting.text.close_calls import settle
 from spotting.text.decoding import Reading
 from spotting.tracking.spots import ReadAgain, Spots
 
@@ -88,7 +90,7 @@ def choose_words(
     kept = kept[np.unique(find_leaders(polygons[kept], priority, over_smaller, _SAME_PLACE))]
     kept = np.delete(kept, railings([words[i].reading.text for i in kept]))
     kept = kept[np.argsort(-scores[kept], kind="stable")]
-    embeddings = None
+    alphabet, embeddings = Alphabet(spec.alphabet), None
     if spec.associates:
         embeddings = np.array([words[i].embedding for i in kept], np.float32)
         embeddings = embeddings.reshape(-1, EMBEDDING_SIZE)
@@ -96,7 +98,7 @@ def choose_words(
         polygons=polygons[kept].clip(0, np.array(size, np.float32)),
         scores=scores[kept].astype(np.float32),
         margins=(strengths[kept] - spec.min_score).astype(np.float32),
-        readings=[words[i].reading for i in kept],
+        readings=[settle([(1, words[i].reading)], alphabet, spec.language_weight) for i in kept],
         embeddings=embeddings,
         read_again=[words[i].read_again for i in kept],
     )

@@ -7,6 +7,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from spotting.text.alphabet import Alphabet
+from spotting.text.close_calls import settle
 from spotting.text.decoding import Reading
 
 _SURE = 0.8
@@ -30,10 +31,11 @@ class PlainVote:
 
 
 class PooledProbabilities:
-    """Readings of one length are averaged character by character, and the heaviest length wins."""
+    """Readings of one length are averaged character by character. The heaviest length wins, unless
+    another comes close and is more like language."""
 
-    def __init__(self, alphabet: Alphabet) -> None:
-        self._alphabet = alphabet
+    def __init__(self, alphabet: Alphabet, language_weight: float = 0) -> None:
+        self._alphabet, self._language_weight = alphabet, language_weight
         self._weights: dict[int, float] = defaultdict(float)
         self._sums: dict[int, np.ndarray] = {}
 
@@ -41,7 +43,7 @@ class PooledProbabilities:
         """`quality` is the sighting's: its height times its score."""
         length = len(reading.text)
         # Length counts because a word that is partly hidden reads well, but short.
-        weight = quality * (reading.confidence + 0.02) ** 2 * length
+        weight = quality * (reading.confidence + 0.02) * length + 1e-9
         self._weights[length] += weight
         self._sums[length] = self._sums.get(length, 0) + weight * reading.char_probs
 
@@ -52,7 +54,10 @@ class PooledProbabilities:
         return share * self.result().confidence > _SETTLED
 
     def result(self) -> Reading:
-        length = max(self._weights, key=self._weights.__getitem__)
+        rivals = [(weight, self._mean(length)) for length, weight in self._weights.items()]
+        return settle(rivals, self._alphabet, self._language_weight)
+
+    def _mean(self, length: int) -> Reading:
         probs = self._sums[length] / self._weights[length]
         text = self._alphabet.decode(probs[:, 1:].argmax(1) + 1)
         return Reading(text, float(probs.max(1).prod()), probs)

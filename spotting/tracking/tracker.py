@@ -37,8 +37,10 @@ class Tracker:
         alphabet: Alphabet,
         associate: Associate | None = None,
         spell: Callable[[Reading], str] | None = None,
+        language_weight: float = 0,
     ) -> None:
         self._settings, self._alphabet, self._spell = settings, alphabet, spell
+        self._language_weight = language_weight
         self._matcher = Matcher(settings, associate)
         self._live: list[LiveTrack] = []
         self._history: deque[Moment] = deque(maxlen=_HISTORY)
@@ -125,7 +127,8 @@ class Tracker:
 
     def _start(self, first: Sighting) -> LiveTrack:
         self._last_id += 1
-        reader = PooledProbabilities(self._alphabet) if self._settings.whole_track else PlainVote()
+        pooled = PooledProbabilities(self._alphabet, self._language_weight)
+        reader = pooled if self._settings.whole_track else PlainVote()
         self._live.append(LiveTrack(self._last_id, reader, first, self._settings.max_gap))
         return self._live[-1]
 
