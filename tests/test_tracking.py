@@ -306,6 +306,28 @@ def test_text_that_shows_for_a_third_of_a_second_is_found(start):
     assert len(list(follow([wall(0)] * 20, look, every_frame=False))) == 1
 
 
+def test_a_word_that_left_the_picture_does_not_give_its_id_to_a_twin_far_inside():
+    def last_id(left):
+        tracker, before = Tracker(DEFAULT, ALPHABET, by_likeness), None
+        seen = {0: at(860, top=200), 1: at(880, top=200), 9: at(left, top=200)}
+        for index in range(10):
+            step = compare(before, Glimpse.of(index, index / 25, shifted(wall(0), 20 * index)))
+            words = spots(seen[index], [0]) if index in seen else None
+            ids, before = tracker.update(index, index / 25, words, step), step.frame
+        return ids.item()
+
+    assert (last_id(880), last_id(500)) == (1, 2)
+
+
+def test_a_piece_that_is_seen_once_gives_way_to_the_whole_word():
+    def look(index):
+        if index == 0:
+            return spots(at(300, top=200), texts=["FORM"], margin=2)
+        return spots(rectangle(300, 200, 440, 220)[None], texts=["FORMULA"])
+
+    assert [track.text for track in follow([with_sign(300)] * 8, look)] == ["FORMULA"]
+
+
 def test_tracks_are_handed_out_as_they_end_and_before_an_error():
     made = []
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from spotting.geometry.ribbons import heading
+from spotting.geometry.ribbons import heading, measure
 from spotting.tracking.distances import POSITION_SCORES
 from spotting.tracking.pool import Associate, Pool
 from spotting.tracking.reading import is_other_text, sure_text
@@ -14,6 +14,7 @@ from spotting.tracking.tracks import LiveTrack
 
 _FAR = -1.0  # a position score
 _REUNION_REACH = 3.0  # word heights
+_RETURN_REACH = 3.0  # roots of a word's area
 
 
 def assign(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -43,6 +44,17 @@ def reunions(seen: list[LiveTrack], lost: list[LiveTrack]) -> list[tuple[LiveTra
     return [(seen[row], lost[column]) for row, column in zip(*assign(gains), strict=True)]
 
 
+def _left_elsewhere(spots: Spots, tracks: list[LiveTrack], size: np.ndarray) -> np.ndarray:
+    """(words, tracks). A word that has gone over the picture's edge comes back near there."""
+    expected = np.array([track.polygon for track in tracks])
+    gone = ((expected < 0) | (expected > size)).any((1, 2))
+    distances = np.linalg.norm(
+        spots.polygons.mean(1)[:, None] - expected.mean(1).clip(0, size), axis=2
+    )
+    reach = _RETURN_REACH * np.sqrt(np.multiply(*measure(spots.polygons)))
+    return gone & (distances > reach[:, None])
+
+
 class Matcher:
     def __init__(self, settings: TrackerSettings, associate: Associate | None) -> None:
         self._settings = settings
@@ -57,7 +69,7 @@ class Matcher:
             self._pool.add(ids[ids > 0], spots.embeddings[ids > 0])
 
     def match(
-        self, spots: Spots, tracks: list[LiveTrack]
+        self, spots: Spots, tracks: list[LiveTrack], size: np.ndarray
     ) -> tuple[list[LiveTrack | None], list[LiveTrack]]:
         """Each word's track, if any, and the tracks whose place now shows other text."""
         matches: list[LiveTrack | None] = [None] * len(spots.polygons)
@@ -68,6 +80,7 @@ class Matcher:
         scores = np.maximum(position, appearance)
         if settings.motion:  # then position is good enough to overrule a lookalike
             scores[(position < _FAR) & [track.followed for track in tracks]] = 0
+            scores[_left_elsewhere(spots, tracks, size)] = 0
         # Measured from the threshold, a pair that will be refused can't displace a good one.
         gains = scores - settings.min_score
         replaced = []

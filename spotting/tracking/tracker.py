@@ -91,7 +91,7 @@ class Tracker:
     def _observe(self, spots: Spots) -> np.ndarray:
         settings, now = self._settings, self._history[-1]
         seconds = min(max(now.time - self._last_look, _SHORTEST_LOOK), LONGEST_UNSEEN)
-        matches, replaced = self._matcher.match(spots, self._live)
+        matches, replaced = self._matcher.match(spots, self._live, self._size)
         missed = [track for track in self._live if track not in matches]
         earliest = min(self._last_look, now.time - (0 if replaced else settings.max_gap))
         traced_to = max((m.index for m in self._history if m.time <= earliest), default=-1)
@@ -157,6 +157,8 @@ class Tracker:
             for track in compress(
                 in_sight, overlap_table(places, found, over_smaller).max(1) > 0.5
             ):
+                if not track.displaced and track not in replaced:  # it was a piece of that word
+                    track.evidence -= track.last.evidence
                 track.displaced = True
         for track in missed:
             track.miss()
