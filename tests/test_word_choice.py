@@ -8,14 +8,15 @@ import pytest
 from spotting.geometry.ribbons import are_neighbours, rectangle, upside_down
 from spotting.runtime.crops import read_as_one_word
 from spotting.runtime.engines import load_engine
-from spotting.runtime.words import Candidate, strength
+from spotting.runtime.short_words import vouch_for_short_words
+from spotting.runtime.words import Candidate, choose_words, strength
 from spotting.text.decoding import Reading
 
 SPEC = replace(load_engine("glotsformer-s").spec, min_score=0.65, suspicion=1.5, refines=True)
 
 
 def word(text, left=0, right=84, bottom=20, confidence=0.9, score=0.9, **fields):
-    reading = Reading(text, confidence, np.zeros(0))
+    reading = Reading(text, confidence, np.zeros((0, 1)))
     return Candidate(rectangle(left, 0, right, bottom), score, reading, None, **fields)
 
 
@@ -26,6 +27,22 @@ def test_an_odd_word_needs_a_surer_detection(odd):
     assert strength(odd, SPEC) < SPEC.min_score < strength(replace(odd, detection_score=0.99), SPEC)
     trusting = replace(SPEC, suspicion=0)
     assert strength(odd, trusting) == pytest.approx(strength(word("Market"), SPEC))
+
+
+@pytest.mark.parametrize(
+    "seven, kept",
+    [(word("7", 92, 106), True), (word("7", 300, 314), False), (word("7", 92, 99, 10), False)],
+)
+def test_a_short_word_is_trusted_beside_a_longer_one_of_its_size(seven, kept):
+    words = vouch_for_short_words([word("Market", score=0.99), seven])
+    assert (strength(words[1], SPEC) >= SPEC.min_score) == kept
+
+
+def test_a_line_with_short_words_at_its_ends_is_not_taken_for_one_word():
+    parts = [word("sale", 20, 76, score=0.999), word("Street", 84, 168, score=0.999)]
+    line = word("5saleStreet2", 0, 188, score=0.98)
+    spots = choose_words([line, *parts], replace(SPEC, associates=False), (200, 20))
+    assert sorted(reading.text for reading in spots.readings) == ["Street", "sale"]
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,7 @@ CLIPS = {
 }
 TRAJECTORIES = {"train": np.s_[0::4], "val": np.s_[2::4], "test": np.s_[1::2]}  # of the videos
 _CUT_SHARE = 0.25
+_TRAINING_ROUNDS = 5  # over the same trajectories, with other words
 
 
 def _scene(record: Record) -> Scene:
@@ -59,7 +60,7 @@ def word_clips(truth: Path, split: str, rng: np.random.Generator) -> Iterator[It
     typesetter = build_typesetter(model_zoo.get_config("glotsformer-s"))
     photos = DatasetCatalog.get(f"icdar2015_{split}")
     files = sorted(zipfile.Path(truth).iterdir(), key=lambda file: file.name)
-    for file in files[TRAJECTORIES[split]]:
+    for file in files[TRAJECTORIES[split]] * (_TRAINING_ROUNDS if split == "train" else 1):
         video = read_video_labels(file)  # type: ignore[arg-type]
         extent = np.quantile(
             [x.polygon.max(0) for labels in video.values() for x in labels], 0.99, 0

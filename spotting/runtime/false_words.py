@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from spotting.runtime.words import Candidate
 
 _FAR_SURER = 0.25  # a ratio of the detector's doubts
+_SCRAP = ".{,2}"  # a short word at either end is seldom found surely
 _FEWEST_RAILINGS = 6
 
 
@@ -35,7 +36,11 @@ def run_together(words: Sequence["Candidate"], polygons: np.ndarray) -> list[int
         for whole, texts in parts.items()
         if not words[whole].support
         and any(
-            fullmatch(f"{escape(first)}.*{escape(last)}", words[whole].reading.text, IGNORECASE)
+            fullmatch(
+                f"{_SCRAP}{escape(first)}.*{escape(last)}{_SCRAP}",
+                words[whole].reading.text,
+                IGNORECASE,
+            )
             for first, last in permutations(texts, 2)
         )
     ]

@@ -5,6 +5,7 @@ import numpy as np
 from spotting.runtime.crops import read_as_one_word
 from spotting.runtime.long_words import join_pieces
 from spotting.runtime.reader import Detections, Reader
+from spotting.runtime.short_words import vouch_for_short_words
 from spotting.runtime.spec import Engine
 from spotting.runtime.upside_down import follow_neighbours
 from spotting.runtime.windows import Window, windows
@@ -45,7 +46,7 @@ def find_candidates(
 
     def look(window: Window) -> tuple[Detections, list[Candidate]]:
         found, wanted = window.detect(engine, least_score)
-        return found, reader.read(found, wanted) if len(wanted) else []
+        return found, vouch_for_short_words(reader.read(found, wanted)) if len(wanted) else []
 
     candidates = []
     for seen in map_in_order(look, parts, workers) if workers > 1 else map(look, parts):

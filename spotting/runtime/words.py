@@ -34,6 +34,7 @@ class Candidate:
     # A picture that is all one word has no detection, so it is judged by its reading alone.
     fills_picture: bool = False
     sure_of_ends: float = 1  # the refiner's
+    in_line: bool = False  # whether it stands beside a longer word, so that being short is no fault
     turned: "Candidate | None" = None  # the same word upside down, if it reads that way too
 
     @cached_property
@@ -42,7 +43,7 @@ class Candidate:
         letters = len(self.reading.text)
         short = (_LONG_ENOUGH + 0.5) / (min(letters, _LONG_ENOUGH) + 0.5)
         sparse = np.divide(*measure(self.polygon)) / (_LETTER_WIDTH * letters + 0.3)
-        return log(short * max(sparse, 1) / self.sure_of_ends**1.5)
+        return log((1 if self.in_line else short) * max(sparse, 1) / self.sure_of_ends**1.5)
 
     def detection_chance(self, spec: ModelSpec) -> float:
         """The detector's score, with lower odds for an odd word."""
