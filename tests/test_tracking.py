@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from scipy.linalg import sqrtm
+from scipy.optimize import linear_sum_assignment
 
 from spotting.errors import InputError, SpottingError
 from spotting.formats.video import Frame
@@ -14,6 +15,7 @@ from spotting.runtime.video import link, steps_of, stretches
 from spotting.text.alphabet import Alphabet
 from spotting.text.decoding import Reading
 from spotting.tracking.distances import POSITION_SCORES, wasserstein_scores
+from spotting.tracking.matching import assign
 from spotting.tracking.motion import Glimpse, compare, transform
 from spotting.tracking.pool import tracklet_scores
 from spotting.tracking.settings import TrackerSettings
@@ -342,3 +344,13 @@ def test_tracks_are_handed_out_as_they_end_and_before_an_error():
     assert [next(tracks).id, next(tracks).id] == [2, 3]
     with pytest.raises(InputError):
         next(tracks)
+
+
+def test_an_assignment_gains_as_much_as_the_hungarian_method():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        gains = rng.normal(-0.5, 1, rng.integers(0, 6, 2))
+        rows, columns = assign(gains)
+        best = gains.clip(0)[linear_sum_assignment(gains.clip(0), maximize=True)].sum()
+        assert len(set(rows)) == len(set(columns)) == len(rows)
+        assert gains[rows, columns].sum() == pytest.approx(best)

@@ -9,6 +9,7 @@ from spotting.geometry.ribbons import are_neighbours, rectangle, upside_down
 from spotting.runtime.crops import read_as_one_word
 from spotting.runtime.engines import load_engine
 from spotting.runtime.short_words import vouch_for_short_words
+from spotting.runtime.upside_down import worth_turning
 from spotting.runtime.words import Candidate, choose_words, strength
 from spotting.text.decoding import Reading
 
@@ -73,3 +74,15 @@ def test_neighbours_share_a_line_and_are_close():
     for either_way in (first, upside_down(first)):
         assert are_neighbours(others, either_way)[:, 0].tolist() == [True, True, False, False]
     assert are_neighbours(others[:0], first).shape == (0, 1)
+
+
+@pytest.mark.parametrize("score", [0.3, 0.5, 0.6, 0.69, 0.9])
+@pytest.mark.parametrize("sure_of_ends", [0.3, 0.8, 1])
+def test_a_doubtful_word_is_turned_if_a_reading_could_save_it(score, sure_of_ends):
+    found = {"score": score, "sure_of_ends": sure_of_ends}
+    saved = strength(word("Market", confidence=1, **found), SPEC) >= SPEC.min_score
+    assert worth_turning(word("?e", confidence=0.1, **found), SPEC) == (saved or score == 0.9)
+
+
+def test_a_doubtful_crop_is_turned_though_it_was_not_detected():
+    assert worth_turning(word("?e", confidence=0.1, score=0), SPEC)

@@ -36,17 +36,18 @@ class _Graph(nn.Module):
 def _examples(model: SpotterModel) -> dict[str, _Examples]:
     image = torch.randint(256, (96, 128, 4), dtype=torch.uint8)
     detected = model.detect(image)
-    maps = {key: (values, [2, 3]) for key, values in detected.items() if key.startswith("features")}
     graphs: dict[str, _Examples] = {"detect": {"image": (image, [0, 1])}}
     words = 3
     if model.spec.outline == "mask":
+        maps = {k: (values, [2, 3]) for k, values in detected.items() if k.startswith("features")}
         boxes = detected["boxes"][[0] * words]
         graphs["segment"] = {"boxes": (boxes, [0]), **maps}
         features = model.segment(boxes, **{key: detected[key] for key in maps})["features"]
         grids = torch.zeros(words, *ROI_GRID, 2)
         graphs["read"] = {"features": (features, [0]), "regions": (grids, [0])}
     else:
-        graphs["read"] = {**maps, "regions": (torch.full((words, 5), 20.0), [0])}
+        boxes = torch.full((words, 5), 20.0)
+        graphs["read"] = {"features": (detected["features"], [1, 2]), "regions": (boxes, [0])}
     if model.spec.reads_strips:
         blank = torch.zeros(words, strips.HEIGHT, 96, dtype=torch.uint8)
         graphs["read"]["strips"] = (blank, [0, 2])

@@ -11,7 +11,7 @@ from spotting.geometry.strips import StripCutter, strip_widths
 from spotting.runtime.outlines import Outlines
 from spotting.runtime.refining import refine
 from spotting.runtime.spec import Engine
-from spotting.runtime.upside_down import may_be_upside_down, right_way_up
+from spotting.runtime.upside_down import right_way_up, worth_turning
 from spotting.runtime.words import Candidate
 from spotting.text.alphabet import Alphabet
 from spotting.text.decoding import Reading, decode
@@ -52,7 +52,10 @@ class Reader:
         for word, candidate in self._attempt(found, words[rows], outlines):
             if word not in best or candidate.reading.merit > best[word].reading.merit:
                 best[word] = candidate
-        unsure = [may_be_upside_down(best[word]) for word in words]
+        unsure = [
+            worth_turning(replace(best[word], sure_of_ends=sure), self._engine.spec)
+            for word, sure in zip(words, sureness.tolist(), strict=True)
+        ]
         for word, turned in self._attempt(found, words[unsure], ribbons.upside_down(drawn[unsure])):
             best[word] = right_way_up(best[word], turned)
         for word, sure in zip(words, sureness.tolist(), strict=True):

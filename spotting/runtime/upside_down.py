@@ -5,13 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from spotting.geometry.ribbons import are_neighbours, heading
+from spotting.runtime.spec import ModelSpec
 from spotting.runtime.words import Candidate
 
 _DOUBTFUL, _SURE = 0.4, 0.75  # a reading, and one of the same word upside down that replaces it
+_MAY_BE_A_PIECE = 0.7  # a detection score; a piece of a long word is weak for its open ends
 _EITHER_WAY_UP = frozenset("01689HIMNOSWXZbdlnopqsuxz")
 
 
-def may_be_upside_down(word: Candidate) -> bool:
+def worth_turning(word: Candidate, spec: ModelSpec) -> bool:
+    """Most doubtful readings are of things that aren't text, and that no reading would save."""
+    if 0 < word.detection_score < _MAY_BE_A_PIECE and not word.could_be_strong(spec):
+        return False
     return word.reading.merit < _DOUBTFUL or _reads_both_ways(word)
 
 

@@ -43,13 +43,25 @@ class Candidate:
         letters = len(self.reading.text)
         short = (_LONG_ENOUGH + 0.5) / (min(letters, _LONG_ENOUGH) + 0.5)
         sparse = np.divide(*measure(self.polygon)) / (_LETTER_WIDTH * letters + 0.3)
-        return log((1 if self.in_line else short) * max(sparse, 1) / self.sure_of_ends**1.5)
+        return log((1 if self.in_line else short) * max(sparse, 1)) + self._openness
+
+    @property
+    def _openness(self) -> float:
+        return -1.5 * log(self.sure_of_ends)
 
     def detection_chance(self, spec: ModelSpec) -> float:
         """The detector's score, with lower odds for an odd word."""
         if not spec.suspicion:
             return self.detection_score
-        odds = self.detection_score * exp(-spec.suspicion * self.oddness)
+        return self._doubted(spec.suspicion * self.oddness)
+
+    def could_be_strong(self, spec: ModelSpec) -> bool:
+        """Whether any reading could lift it to the threshold."""
+        best_chance = self._doubted(spec.suspicion * self._openness)
+        return best_chance ** (1 - spec.reading_weight) >= spec.min_score
+
+    def _doubted(self, log_odds: float) -> float:
+        odds = self.detection_score * exp(-log_odds)
         return odds / (odds + 1 - self.detection_score)
 
 

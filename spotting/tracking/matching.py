@@ -20,8 +20,10 @@ _RETURN_REACH = 3.0  # roots of a word's area
 def assign(gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The Hungarian assignment's rows and columns, without pairs that gain nothing."""
     wanted = gains > 0
-    if wanted.sum(0).max(initial=0) <= 1 and wanted.sum(1).max(initial=0) <= 1:
-        return wanted.nonzero()  # type: ignore[return-value]
+    rows = np.flatnonzero(wanted.any(1))
+    columns = gains[rows].argmax(1) if len(rows) else rows
+    if len(set(columns.tolist())) == len(rows):  # each row can have its first choice
+        return rows, columns
     from scipy.optimize import linear_sum_assignment  # slow to import
 
     rows, columns = linear_sum_assignment(gains.clip(0), maximize=True)

@@ -102,9 +102,11 @@ class GloTSFormer(SpotterModel):
         """All that is computed for the whole image."""
         pyramid = self.pyramid(self.as_batch(image))
         cells = self.head(pyramid)
-        return vars(cells), cells.scores()[0], pyramid[self._roi_level]
+        # Channels last, as RoIs are looked up: an export would copy the map for every batch.
+        return vars(cells), cells.scores()[0], pyramid[self._roi_level].permute(0, 2, 3, 1)
 
     def _read(self, features: Tensor, regions: Tensor, strips: Tensor | None) -> dict[str, Tensor]:
+        features = features.permute(0, 3, 1, 2)
         images = torch.zeros_like(regions[:, 0], dtype=torch.long)
         states = self._states(self.roi_encoder(features, regions, images), strips)
         return {
