@@ -111,7 +111,7 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="glotsformer-s")
     parser.add_argument("--brief", action="store_true", help="leave out the ablations of linking")
     parser.add_argument(
-        "--cosine", type=float, nargs=2, default=[0.6, 10], help="threshold, sharpness"
+        "--cosine", type=float, nargs=2, default=[0.8, 10], help="threshold, sharpness"
     )
     args = parser.parse_args()
     report(args.clips, load_engine(args.model, 1), {} if args.brief else ablations(args.cosine))
