@@ -30,7 +30,8 @@ class CtcReader(Reader):
         """(N, channels, 1, columns) to Eq. 5's e: (N, columns, channels)."""
         columns = features[:, :, 0].transpose(1, 2)
         # cuDNN's LSTM would be cast to float16, whose range is too narrow for an unscaled loss.
-        with torch.autocast("cuda", enabled=False):
+        # oneDNN's would be cast to bfloat16, and fail on a CPU without it.
+        with torch.autocast("cuda", enabled=False), torch.autocast("cpu", enabled=False):
             return self.lstm(columns.to(next(self.lstm.parameters()).dtype))[0] + columns
 
     def column_probs(self, states: Tensor) -> Tensor:
