@@ -12,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 SOURCES = "pyproject.toml README.md LICENSE spotting projects configs".split()
+USERS_PYTHON = "python" + (ROOT / ".python-version").read_text().strip()
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
 
@@ -46,7 +47,8 @@ def installed(wheel, tmp_path_factory):
     """Runs one of the new environment's programs."""
     home = tmp_path_factory.mktemp("home")
     programs = home / "venv" / "bin"
-    run(sys.executable, "-m", "venv", "--without-pip", "venv", folder=home)
+    python = shutil.which(USERS_PYTHON) or sys.executable
+    run(python, "-m", "venv", "--without-pip", home / "venv", folder=ROOT)  # where pyenv offers it
     pip = sys.executable, "-m", "pip", "--python", programs / "python"
     run(*pip, "install", "--no-compile", wheel, folder=home)
 

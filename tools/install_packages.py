@@ -23,7 +23,8 @@ def main(prefix: Path) -> None:
     asyncio.run(install(environment, prefix))
     (from_pip,) = (entry["pip"] for entry in environment["dependencies"] if isinstance(entry, dict))
     pip = [str(prefix / "bin" / "python"), "-s", "-m", "pip", "install", "--quiet"]
-    subprocess.run([*pip, *from_pip], check=True)
+    # Detectron2's metadata asks for a code formatter that it never imports.
+    subprocess.run([*pip, "--no-warn-conflicts", *from_pip], check=True)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-INSTALLER_PACKAGES = ("py-rattler==0.30.0", "pyyaml==6.*")
+INSTALLER_PACKAGES = ("py-rattler==0.30.2", "pyyaml==6.*")
 
 
 def fingerprint(root: Path) -> str:

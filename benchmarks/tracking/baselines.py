@@ -36,7 +36,7 @@ def link_by_overlap_and_text(frames: Sequence[Sequence[Word]], patience: int = 8
     for frame, words in enumerate(frames):
         live = [track for track in tracks if frame - track[-1][0] <= patience]
         gains = _overlaps(words, [track[-1][1].polygon for track in live])
-        for i, j in np.argwhere(gains):
+        for i, j in np.argwhere(gains).tolist():
             gains[i, j] *= words[i].text.casefold() == live[j][-1][1].text.casefold()
         matches = dict(zip(*assign(gains), strict=True))
         for i, word in enumerate(words):

@@ -6,15 +6,13 @@ import threading
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from types import FrameType
-from typing import Any, Self, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any, Self
 
 INTERRUPTED = 130  # the exit code
 _PATIENCE = 3  # this many presses stop at once
 
 
-def with_bar(
+def with_bar[Item](
     items: Iterable[Item], total: int | None, unit: str, title: str | None = None
 ) -> Iterable[Item]:
     """Only a terminal gets a bar, so that logs stay clean."""
@@ -50,7 +48,7 @@ class Interrupts:
         if self.count >= _PATIENCE:
             raise KeyboardInterrupt
 
-    def until_next(self, items: Iterable[Item]) -> Iterator[Item]:
+    def until_next[Item](self, items: Iterable[Item]) -> Iterator[Item]:
         """The items, up to the next interrupt."""
         before = self.count
         return takewhile(lambda _: self.count == before, items)

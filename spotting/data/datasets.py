@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from detectron2.data import DatasetCatalog, MetadataCatalog
 from iopath.common.file_io import file_lock, get_cache_dir
@@ -18,8 +17,6 @@ from spotting.formats.images import list_images
 from spotting.formats.label_sets import photo_stem, read_json, read_word_files, walk
 from spotting.formats.labels import refuse
 from spotting.formats.records import Record, read_photo
-
-T = TypeVar("T")
 
 __all__ = ["Record", "datasets_root", "read_photo", "register", "register_builtin", "split_off"]
 
@@ -62,7 +59,7 @@ def _locate(*choices: str) -> Path:
     )
 
 
-def split_off(members: Sequence[T], count: int, split: str) -> list[T]:
+def split_off[T](members: Sequence[T], count: int, split: str) -> list[T]:
     """For "val", up to `count` evenly spaced members; for "train", the rest."""
     held_out = range(0, len(members), max(len(members) // count, 2))[:count]
     return [m for index, m in enumerate(members) if (index in held_out) == (split == "val")]

@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from math import inf
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from detectron2.config import CfgNode
@@ -10,10 +10,8 @@ from detectron2.data import DatasetCatalog
 from spotting.errors import SpottingError
 from spotting.synthesis.texts import pick
 
-T = TypeVar("T")
 
-
-class Mixture(Generic[T]):
+class Mixture[T]:
     """Draws a set by its ratio, however large it is, and then one of its members."""
 
     def __init__(self, sets: Sequence[Sequence[T]], ratios: Sequence[float] = ()) -> None:

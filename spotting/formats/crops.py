@@ -26,7 +26,7 @@ def reduced(image: np.ndarray, long_side: int) -> np.ndarray:
 
 def crop_url(image: np.ndarray, polygon: np.ndarray) -> str:
     """The word, straightened. A small one isn't enlarged, as the browser does that for nothing."""
-    length, height = measure(polygon)
+    length, height = map(float, measure(polygon))
     rows = int(np.clip(1.2 * height, 16, _CROP_HEIGHT))
     columns = int(np.clip(rows * (length / height + 2 * END_MARGIN), 8, _WIDEST_CROP))
     grid = sampling_grid(polygon[None], rows, columns)[0]

@@ -3,11 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TypeVar
 
 from spotting.errors import InputError
-
-T = TypeVar("T")
 
 _ROLE = re.compile(r"^(res|gt|poly_gt|(new_|pair_)?voc)_|_gt(_voc)?$", re.IGNORECASE)
 _SUFFIXES = re.compile(r"(\.[a-z][a-z0-9]{1,3}){1,2}$", re.IGNORECASE)
@@ -54,7 +51,7 @@ class Names:
         matches = next((self._by_alias[a] for a in wanted if a in self._by_alias), set())
         return next(iter(matches)) if len(matches) == 1 else None
 
-    def assign(self, results: Iterable[tuple[str, T]], source: object) -> dict[str, T]:
+    def assign[T](self, results: Iterable[tuple[str, T]], source: object) -> dict[str, T]:
         """Results under the truth's names. One that has no truth is an error."""
         assigned: dict[str, T] = {}
         for name, result in results:

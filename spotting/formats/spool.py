@@ -3,12 +3,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import SEEK_END
 from tempfile import TemporaryFile
-from typing import IO, Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import IO, Any
 
 
-class Spool(Sequence[Item]):
+class Spool[Item](Sequence[Item]):
     """A list that is kept in a file, so that memory stays flat however long it grows."""
 
     def __init__(self, file: IO[bytes]) -> None:

@@ -95,7 +95,8 @@ def masks_to_ribbons(masks: np.ndarray, boxes: np.ndarray, points: int) -> np.nd
     cells = ((boxes[:, 2:] - boxes[:, :2]) / [_COLUMNS, _ROWS]).astype(np.float32)
     usable = (inside.sum(1) >= _FEWEST_CELLS) & (cells.min(1) > 0)
     if usable.any():
-        ribbons[usable] = _fit(inside[usable], cells[usable], points) + boxes[usable, None, :2]
+        origins: np.ndarray = boxes[usable, None, :2]
+        ribbons[usable] = _fit(inside[usable], cells[usable], points) + origins
     return ribbons
 
 

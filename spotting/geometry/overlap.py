@@ -34,7 +34,8 @@ def over_union(shared: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.
 
 
 def over_smaller(shared: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return shared / np.maximum(np.minimum(first, second), 1e-9)
+    smaller = np.minimum(first, second)
+    return shared / np.maximum(smaller, 1e-9)
 
 
 def overlap_table(first: np.ndarray, second: np.ndarray, overlap: Overlap) -> np.ndarray:

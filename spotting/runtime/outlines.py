@@ -64,7 +64,7 @@ class Outlines:
     def add_undetected(self, quad: np.ndarray) -> np.ndarray:
         """Adds a word of score 0, and gives its index as an array."""
         self.polygons = np.concatenate([self.polygons, ribbons.resample(quad[None], self.points)])
-        self.scores = np.append(self.scores, 0)
+        self.scores = np.pad(self.scores, (0, 1))
         return np.array([len(self.scores) - 1])
 
 
@@ -107,7 +107,7 @@ class MaskOutlines(Outlines):
         return {"features": features, "regions": roi_grid(outlines, self._detected["boxes"][rows])}
 
     def add_undetected(self, quad: np.ndarray) -> np.ndarray:
-        self._rows = np.append(self._rows, 0)
+        self._rows = np.pad(self._rows, (0, 1))
         return super().add_undetected(quad)
 
 

@@ -20,6 +20,7 @@ def vouch_for_short_words(words: list[Candidate]) -> list[Candidate]:
     if not short or not sure:
         return words
     own, others = (np.array([words[n].polygon for n in rows]) for rows in (short, sure))
-    alike = np.abs(np.log(measure(own)[1][:, None] / measure(others)[1])) < np.log(_SAME_SIZE)
+    ratios = measure(own)[1][:, None] / measure(others)[1]
+    alike = np.abs(np.log(ratios)) < np.log(_SAME_SIZE)
     vouched = set(np.compress((are_neighbours(own, others) & alike).any(1), short).tolist())
     return [replace(word, in_line=True) if n in vouched else word for n, word in enumerate(words)]

@@ -42,7 +42,8 @@ class Candidate:
         """What false words tend to be: short, wide for their letters, and without clear ends."""
         letters = len(self.reading.text)
         short = (_LONG_ENOUGH + 0.5) / (min(letters, _LONG_ENOUGH) + 0.5)
-        sparse = np.divide(*measure(self.polygon)) / (_LETTER_WIDTH * letters + 0.3)
+        aspect = float(np.divide(*measure(self.polygon)))
+        sparse = aspect / (_LETTER_WIDTH * letters + 0.3)
         return log((1 if self.in_line else short) * max(sparse, 1)) + self._openness
 
     @property

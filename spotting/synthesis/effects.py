@@ -40,7 +40,7 @@ def draw_trim(ink: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
         size = 2 * int(rng.integers(1, 4)) + 1
         return cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size)))
     if kind < 0.19:
-        return np.roll(ink, rng.integers(-3, 4, 2), (0, 1))
+        return np.roll(ink, rng.integers(-3, 4, 2).tolist(), (0, 1))
     if kind < 0.26:
         depth = np.linspace(0.25, 1, 4)[:, None] * rng.integers(-5, 6, 2)
         return np.maximum.reduce([np.roll(ink, step, (0, 1)) for step in depth.astype(int)])
@@ -60,7 +60,7 @@ def roughen(canvas: np.ndarray, ink: np.ndarray, contrast: float, rng: np.random
     if rng.random() < 0.06:
         relief = cv2.blur(ink, (3, 3)) * np.float32(contrast / 255)
         canvas += np.float32(rng.uniform(0.5, 2)) * (
-            np.roll(relief, rng.integers(-2, 3, 2), (0, 1)) - relief
+            np.roll(relief, rng.integers(-2, 3, 2).tolist(), (0, 1)) - relief
         )
     if rng.random() < 0.14:
         cells = np.divide(ink.shape, np.exp(rng.uniform(0.5, 3, 2))).astype(int) + 2

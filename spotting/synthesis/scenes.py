@@ -143,7 +143,7 @@ def set_block(
 
 def _place(shape: tuple[int, ...], size: int, rng: np.random.Generator) -> _Placement:
     height, width = shape
-    zoom = np.exp(rng.uniform(np.log(0.26), np.log(1.3 if rng.random() < 0.85 else 4)))
+    zoom: float = np.exp(rng.uniform(np.log(0.26), np.log(1.3 if rng.random() < 0.85 else 4)))
     zoom = max(0.26, min(zoom, 1.2 * size / width))
     bends = rng.random() < 0.3 and height < 5 * SIZE
     sweep = rng.uniform(0.4, 2.6) if bends else 0.01  # radians

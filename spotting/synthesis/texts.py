@@ -6,15 +6,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
 from spotting.errors import InputError, SpottingError
 from spotting.formats.files import decode_text
 from spotting.text.alphabet import Alphabet
-
-T = TypeVar("T")
 
 # In a pattern, 9 is any digit, A any capital and w a word.
 _NUMBERS = """
@@ -34,7 +32,7 @@ _FOREIGN, _NOT_PLAIN = "for characters outside the alphabet", "for digits or mar
 _TOO_LONG = f"for having over {_LONGEST} characters"
 
 
-def pick(options: Sequence[T], rng: np.random.Generator) -> T:
+def pick[T](options: Sequence[T], rng: np.random.Generator) -> T:
     return options[int(rng.integers(len(options)))]
 
 

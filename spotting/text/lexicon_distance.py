@@ -66,7 +66,8 @@ def weighted_distances(text: str, chances: Chances, forms: Sequence[str]) -> np.
     row = np.arange(len(letters) + 1.0)[:, None].repeat(len(padded), 1)
     distances = row[-1].copy()
     for done, wanted in enumerate(codes, 1):
-        row[1:] = np.minimum(row[1:] + insert[:, None], row[:-1] + replace[:, wanted])
+        inserted, replaced = row[1:] + insert[:, None], row[:-1] + replace[:, wanted]
+        np.minimum(inserted, replaced, out=row[1:])
         row[0] = done
         for place, cost in enumerate(drop):
             np.minimum(row[place + 1], row[place] + cost, out=row[place + 1])

@@ -41,7 +41,8 @@ def norm_scores(first: np.ndarray, second: np.ndarray, alpha: float, order: int)
     """Eq. 8's form, for the distance between upright boxes' edges over their mean diagonal."""
     a, b = bounds(first), bounds(second)
     distances = np.linalg.norm(a[:, None] - b, order, 2) / 2 ** (1 / order)
-    radii = (np.linalg.norm(box[:, 2:] - box[:, :2], axis=1) / 2 for box in (a, b))
+    extents: list[np.ndarray] = [box[:, 2:] - box[:, :2] for box in (a, b)]
+    radii = (np.linalg.norm(extent, axis=1) / 2 for extent in extents)
     return 1 - alpha * distances / np.sqrt(np.outer(*radii) + 1e-6)
 
 

@@ -41,8 +41,9 @@ def shop_front() -> np.ndarray:
 def film(scene: np.ndarray, frames: int = _FRAMES) -> list[Frame]:
     """The scene under a camera that pans and sways."""
     size, clip = scene.shape[1::-1], []
+    centre = size[0] / 2, size[1] / 2
     for index in range(frames):
-        camera = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), 3 * np.sin(index / 6), 1)
+        camera: np.ndarray = cv2.getRotationMatrix2D(centre, 3 * np.sin(index / 6), 1)
         camera[:, 2] += (4 * index - 40, 8 * np.sin(index / 4))
         image = cv2.warpAffine(scene, camera, size, borderMode=cv2.BORDER_REPLICATE)
         clip.append(Frame(index, index / DEFAULT_RATE, image))

@@ -3,15 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from spotting.cli.outputs import report
 from spotting.errors import InputError
 from spotting.formats.names import Names
 from spotting.metrics.protocols import READING_PROTOCOLS
 from spotting.results import Track, Word
-
-T = TypeVar("T", bound=Sequence[Word | Track])
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,9 @@ class Job:
     yx: bool
     stored_pixels: bool
 
-    def pair(self, truth: Mapping[str, object], results: Iterable[tuple[str, T]]) -> dict[str, T]:
+    def pair[T: Sequence[Word | Track]](
+        self, truth: Mapping[str, object], results: Iterable[tuple[str, T]]
+    ) -> dict[str, T]:
         """The results under the truth's names."""
         found = Names(truth).assign(results, self.results)
         texts = [item.text for items in found.values() for item in items]
