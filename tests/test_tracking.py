@@ -200,6 +200,19 @@ def test_new_text_starts_a_track_and_a_misreading_does_not(before, after, tracks
     assert len(run(PAPER, *frames)[1]) == 1
 
 
+@pytest.mark.parametrize("order", [(0, 1, 0), (1, 0, 1)])
+def test_a_word_that_the_edge_cuts_off_is_no_new_text(order):
+    whole = spots(at(100, top=3), texts=["900"], confidence=0.9)
+    cut_off = spots(at(100, top=0), texts=["UU6"])
+    assert run(DEFAULT, *((whole, cut_off)[kind] for kind in order))[0] == [[1]] * 3
+
+
+def test_new_text_is_noticed_after_a_word_has_been_at_the_edge():
+    cut_off = spots(at(100, top=0), texts=["OPEN"])
+    before, after = (spots(at(100, top=3), texts=[t], confidence=0.9) for t in ("OPEN", "CLOSED"))
+    assert run(DEFAULT, cut_off, before, after)[0] == [[1], [1], [2]]
+
+
 def test_a_word_read_upside_down_is_no_new_text():
     frames = spots(at(0), texts=["900"]), spots(np.roll(at(0), 2, 1), texts=["006"])
     assert run(DEFAULT, *frames)[0] == [[1], [1]]

@@ -87,11 +87,14 @@ class Matcher:
         gains = scores - settings.min_score
         replaced = []
         if settings.text_changes:
+            whole = spots.are_whole(size)
             for word, track in np.argwhere(gains > 0).tolist():
                 surest = tracks[track].surest
-                # A word that is now read from its other end says nothing about a change.
-                if is_other_text(surest.reading, spots.readings[word]) and (
-                    heading(surest.box.polygon) @ heading(spots.polygons[word]) > 0
+                # Crossing the picture's edge, or being read from the other end, is no change.
+                if (
+                    is_other_text(surest.reading, spots.readings[word])
+                    and surest.whole == whole[word]
+                    and heading(surest.box.polygon) @ heading(spots.polygons[word]) > 0
                 ):
                     gains[word, track] = 0
                     replaced += [tracks[track]] if position[word, track] > 0.5 else []

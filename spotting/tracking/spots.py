@@ -23,3 +23,7 @@ class Spots:
     def words(self) -> list[Word]:
         texts = (reading.text for reading in self.readings)
         return list(map(Word, texts, self.scores.tolist(), self.polygons))
+
+    def are_whole(self, size: np.ndarray) -> np.ndarray:
+        """Whether each word is clear of the edge of a picture of this width and height."""
+        return ((self.polygons > 0) & (self.polygons < size)).all((1, 2))

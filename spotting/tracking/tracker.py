@@ -122,6 +122,7 @@ class Tracker:
             spots.scores.tolist(),
             ((spots.margins + self._settings.leeway).clip(0) * seconds).tolist(),
             spots.readings,
+            spots.are_whole(self._size).tolist(),
             repeat(None) if spots.embeddings is None else spots.embeddings,
         )
 

@@ -22,11 +22,17 @@ class Sighting:
     score: float
     evidence: float  # that the track is text
     reading: Reading
+    whole: bool  # not cut off by the picture's edge
     embedding: np.ndarray | None
 
     @property
     def quality(self) -> float:
         return self.height * (self.score + 1e-3)
+
+    @property
+    def sureness(self) -> tuple[bool, float]:
+        """Half a word can be read as other text, and surely."""
+        return self.whole, self.reading.confidence
 
 
 class LiveTrack:
@@ -79,7 +85,7 @@ class LiveTrack:
         traced = list(self._follower.trace_back(history, max(known, traced_to)))
         self._keep([*self._tail, *traced[::-1], box], history)
         self.last, self.misses, self.displaced = sighting, 0, False
-        if sighting.reading.confidence >= self.surest.reading.confidence:
+        if sighting.sureness >= self.surest.sureness:
             self.surest = sighting
         self.reader.add(sighting.reading, sighting.quality)
         self.evidence += sighting.evidence
